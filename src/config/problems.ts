@@ -1,0 +1,56 @@
+import type { TSchema } from "typebox";
+import type { TLocalizedValidationError } from "typebox/error";
+import { Value } from "typebox/value";
+
+/**
+ * What is wrong with `value`, one message for each field. `at` is the value's own field name, if it has one.
+ * A string with a `pattern` is explained by its schema's `description`.
+ */
+export function problemsIn(schema: TSchema, value: unknown, at = ""): string[] {
+	if (Value.Check(schema, value)) return [];
+	const errors = Value.Errors(schema, value).filter(({ keyword }) => keyword !== "anyOf" && keyword !== "boolean");
+	const problems = Map.groupBy(
+		errors
+			.filter((error) => !isRejectedAlternative(error, errors))
+			.flatMap((error) => explain(error, schema, value, at)),
+		({ field }) => field,
+	);
+	return [...problems].map(([field, [first]]) => `${field ? `"${field}"` : "the top level"} ${first?.cause}`);
+}
+
+/** A union reports each alternative; one of the wrong type says nothing when another got further. */
+function isRejectedAlternative(error: TLocalizedValidationError, all: TLocalizedValidationError[]): boolean {
+	if (error.keyword !== "type" || !/\/anyOf\/\d+$/.test(error.schemaPath)) return false;
+	return all.some(
+		(other) =>
+			other.instancePath.startsWith(`${error.instancePath}/`) ||
+			(other.instancePath === error.instancePath && other.keyword !== "type"),
+	);
+}
+
+function explain(error: TLocalizedValidationError, schema: TSchema, value: unknown, at: string) {
+	const field = error.instancePath.split("/").slice(1).reduce(childField, at);
+	const found = `not ${JSON.stringify(Value.Pointer.Get(value, error.instancePath))?.slice(0, 80)}`;
+	switch (error.keyword) {
+		case "required":
+			return error.params.requiredProperties.map((key) => ({ field: childField(field, key), cause: "is missing" }));
+		case "additionalProperties":
+			return error.params.additionalProperties.map((key) => ({
+				field: childField(field, key),
+				cause: "is not a known key",
+			}));
+		case "enum":
+			return [{ field, cause: `must be one of ${error.params.allowedValues.join(", ")}, ${found}` }];
+		case "pattern": {
+			const form = Value.Pointer.Get(schema, `${error.schemaPath.slice(1)}/description`);
+			return [{ field, cause: `${form ? `must be ${form}` : error.message}, ${found}` }];
+		}
+		default:
+			return [{ field, cause: `${error.message}, ${found}` }];
+	}
+}
+
+function childField(parent: string, key: string): string {
+	if (/^\d+$/.test(key)) return `${parent}[${key}]`;
+	return parent ? `${parent}.${key}` : key;
+}

@@ -1,0 +1,20 @@
+import { stripVTControlCharacters } from "node:util";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+
+/** Text from users, files and models, without the codes that a terminal would act on. */
+export function printable(text: string): string {
+	return stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, "");
+}
+
+export function oneLine(text: string, limit = 200): string {
+	const line = printable(text.slice(0, limit * 4))
+		.replace(/\s+/g, " ")
+		.trim();
+	return line.length > limit ? `${line.slice(0, limit - 1)}…` : line;
+}
+
+/** Shows a notice that is not stored. Print and JSON modes have no UI, so it goes to stderr there. */
+export function say(ctx: ExtensionContext, text: string, level: "info" | "warning" | "error" = "info"): void {
+	if (ctx.hasUI) ctx.ui.notify(printable(text), level);
+	else if (ctx.mode === "print" || ctx.mode === "json") process.stderr.write(`${printable(text)}\n`);
+}
