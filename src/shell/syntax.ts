@@ -1,0 +1,27 @@
+import { forEachChild, type SyntaxNode } from "unbash";
+
+export function childrenOf(node: SyntaxNode): SyntaxNode[] {
+	const children: SyntaxNode[] = [];
+	forEachChild(node, (child) => {
+		children.push(child);
+	});
+	return children;
+}
+
+/** Every node of the tree in source order, substitutions included. Iterative, so depth can't overflow the stack. */
+export function* nodesOf(root: SyntaxNode, enters: (node: SyntaxNode) => boolean = () => true): Generator<SyntaxNode> {
+	const pending = [root];
+	for (let node = pending.pop(); node; node = pending.pop()) {
+		yield node;
+		if (enters(node)) for (const child of childrenOf(node).reverse()) pending.push(child);
+	}
+}
+
+/** The variable that a `$name` or `${name…}` node expands. */
+export function variableOf(node: SyntaxNode): string | undefined {
+	if (node.type === "SimpleExpansion") return node.text.slice(1);
+	return node.type === "ParameterExpansion" ? node.parameter : undefined;
+}
+
+/** How far command lines inside command lines (`sh -c`, `eval`, `xargs`) are followed. */
+export const MAX_NESTING = 16;

@@ -1,0 +1,37 @@
+import { hasOnlyOptions, splitOptions, valuesOf, words } from "./options.ts";
+import { isFixed } from "./unknown-text.ts";
+
+const SED_OPTIONS = words(`-n -E -r -e -s -u -z --quiet --silent --regexp-extended --expression --separate
+	--unbuffered --null-data --posix --sandbox`);
+
+const SED_ADDRESS = String.raw`(?:\d+(?:~\d+)?|\$|[+~]\d+|/(?:\\.|[^\\/\n])*/[IM]*)`;
+const SED_PART = String.raw`(?:\\.|(?!\k<end>)[^\\\n])*\k<end>`;
+const SED_SUBSTITUTE = String.raw`[sy](?<end>[/|#,:@!%_~])${SED_PART}${SED_PART}[gpiImM\d]*`;
+/** One command that at most prints: `w`, `W`, `e` and the `w` and `e` flags of `s` are absent. */
+const SED_COMMAND = new RegExp(
+	String.raw`[\s;]*(?:${SED_ADDRESS}(?: *, *${SED_ADDRESS})? *)?(?:! *)?` +
+		String.raw`(?:\{|(?:[pPdDnNgGhHxlzF=}]|[qQ]\d*|${SED_SUBSTITUTE})(?= *(?:[;}\n]|$)))`,
+	"gy",
+);
+
+function sedScriptPrints(script: string): boolean {
+	return isFixed(script) && /^[\s;]*$/.test(script.replace(SED_COMMAND, ""));
+}
+
+export function sedReads(args: string[]): boolean {
+	const line = splitOptions(args, { short: "e", long: ["--expression"] });
+	const scripts = valuesOf(line, "-e", "--expression");
+	return (
+		hasOnlyOptions(line, SED_OPTIONS) && (scripts.length ? scripts : line.operands.slice(0, 1)).every(sedScriptPrints)
+	);
+}
+
+export function awkReads(args: string[]): boolean {
+	const line = splitOptions(args, { short: "Fv", ordered: true });
+	const program = line.operands[0] ?? "";
+	if (!hasOnlyOptions(line, ["-F", "-v"]) || !isFixed(program)) return false;
+	if (/system|@|\|/.test(program.replaceAll("||", ""))) return false;
+	// `>` compares until a `print` has begun. Telling the two apart after that takes awk's own grammar.
+	const print = program.indexOf("print");
+	return print < 0 || !program.slice(print).replaceAll(">=", "").includes(">");
+}

@@ -1,0 +1,94 @@
+import type { ParsedScript, SyntaxNode } from "unbash";
+import { words } from "./options.ts";
+import { childrenOf, nodesOf, variableOf } from "./syntax.ts";
+
+// Text that only exists at run time is marked in an argument by one of two private-use characters.
+
+/** Stands for any number of file or revision names: operands, never options. */
+export const NAMES = "\uE000";
+/** Stands for any text at all, options included. */
+export const ANYTHING = "\uE001";
+
+export function isFixed(text: string): boolean {
+	return !text.includes(NAMES) && !text.includes(ANYTHING);
+}
+
+/** Whether the argument could turn out to be an option that can't be read off its text. */
+export function hidesOption(text: string): boolean {
+	const name = text.replace(/^(--[\w-]+)=.*/s, "$1");
+	return text.includes(ANYTHING) || (!isFixed(name) && name.replaceAll(NAMES, "").startsWith("-"));
+}
+
+const PRINTS_NAMES = /^(pwd|ls|which|realpath|dirname|find|git (rev-parse|merge-base|ls-files|describe))( |$)/;
+const KEEPS_LINES = new Set(words("head tail sort uniq"));
+
+function printsNames(script: ParsedScript | undefined): boolean {
+	const only = script?.commands.length === 1 ? script.commands[0]?.command : undefined;
+	const [first, ...filters] = only?.type === "Pipeline" ? only.commands : [only];
+	if (first?.type !== "Command") return false;
+	const args = first.args.map((arg) => (arg.type === "Word" ? arg.value : arg.text));
+	return (
+		PRINTS_NAMES.test([first.name?.value, ...args].join(" ")) &&
+		!args.some((arg) => /^-(printf|exec)/.test(arg) || (first.name?.value === "dirname" && arg.startsWith("-"))) &&
+		filters.every((it) => it.type === "Command" && KEEPS_LINES.has(it.name?.value ?? "") && it.args.length < 3)
+	);
+}
+
+/** An argument after quote removal, with markers for its expansions. `unsure` variables may hold anything. */
+export function markedText(node: SyntaxNode, unsure: ReadonlySet<string>): string {
+	const joined = () =>
+		childrenOf(node)
+			.map((child) => markedText(child, unsure))
+			.join("");
+	switch (node.type) {
+		case "Word":
+			return node.parts ? joined() : node.value;
+		case "DoubleQuoted":
+			return joined();
+		case "Literal":
+		case "SingleQuoted":
+		case "AnsiCQuoted":
+			return node.value;
+		case "Glob":
+		case "ExtendedGlob":
+		case "ProcessSubstitution":
+		case "ArithmeticExpansion":
+			return NAMES;
+		case "BraceExpansion":
+			return /[{,]['"\\]*-|[$`]|[{,][,}]/.test(node.text) ? ANYTHING : NAMES;
+		case "CommandExpansion":
+			return printsNames(node.script) ? NAMES : ANYTHING;
+		case "SimpleExpansion":
+		case "ParameterExpansion": {
+			const name = variableOf(node) ?? "";
+			const plain = node.type === "SimpleExpansion" || !(node.operation || node.prefix);
+			return plain && /^[a-z]\w*$/i.test(name) && !unsure.has(name) ? NAMES : ANYTHING;
+		}
+		default:
+			return ANYTHING;
+	}
+}
+
+/** Whether a value could act as an option once expanded. An unset variable before a dash expands to one, too. */
+function mayHoldOption(text: string): boolean {
+	return text.includes(ANYTHING) || new RegExp(`(^|\\s)${NAMES}*-`).test(text);
+}
+
+/** The variables that a script may set to something other than names. */
+export function unsureVariables(script: ParsedScript): Set<string> {
+	const settings: [name: string, values: readonly SyntaxNode[] | undefined][] = [["REPLY", undefined]];
+	for (const node of nodesOf(script)) {
+		if (node.type === "Assignment") settings.push([node.name, [node.value]]);
+		if (node.type === "For") settings.push([node.name.value, node.wordlist]);
+		if (node.type === "Command" && node.name?.value === "read")
+			for (const arg of node.args) settings.push([arg.type === "Word" ? arg.value : arg.name, undefined]);
+	}
+	// Doubt spreads from one variable to those built from it, in any order, since a loop runs its body again.
+	const unsure = new Set<string>();
+	for (let known = -1; known < unsure.size; ) {
+		known = unsure.size;
+		for (const [name, values] of settings)
+			if (!values || values.some((value) => mayHoldOption(markedText(value, unsure)))) unsure.add(name);
+	}
+	return unsure;
+}
