@@ -1,0 +1,89 @@
+import { splitBlocks } from "./blocks.ts";
+
+/** A message, reduced to what its author asks. */
+export interface Request {
+	/** The author's own sentences, with `§doc`, `§image`, `§file` or `§code` for each thing that they name. */
+	prose: string;
+	pastedError: boolean;
+	/** The number of bulleted or numbered lines. */
+	listItems: number;
+}
+
+/** People ask before or after what they paste, so only this many characters of each end are read. */
+const END_LENGTH = 3000;
+const FENCES_READ = 4;
+
+const ERROR_OUTPUT = [
+	/\b[A-Z]\w{0,40}(?:Error|Exception)(?::| at )/,
+	/^\W{0,8}(?:Error|error|fatal|panic|Uncaught|warning)(?:\[\w+\])?:/,
+	/\b(?:ERROR|FATAL|FAIL|FAILED)\b(?![ ,]{1,2}(?:and|or|level))|ERR!|: (?:fatal )?error\b|\berror [A-Z]{2}\d/,
+	/Traceback \(most|panicked at|Segmentation fault|command not found|No such file|Cannot (?:find|read) |\bENOENT\b/,
+	/^\s*at \S.{0,200}:\d+/,
+];
+const CODE_OR_LOG = [
+	/[{}]\s*[,;)]*$|[)\]"'];$|^\s*[)\]][,;]?$/,
+	/^\s*(?:\/\/|\/\*|[$❯│|+] ?\S|@@|\[?\d{2,4}[-:/]\d\d[-:/]\d\d|\[?(?:INFO|DEBUG|WARN)|File "|<\/?[a-z][^>]*>$)/,
+	/^\s*(?:(?:const|let|var) \w+ ?[=:]|(?:def|class|func|fn) \w+[(:]|from \S+ import |import \S+$|import .* from ["'])/,
+	/^\s*(?:[\w.[\]]+ [+-]?= |"[\w-]+": |[\w.]+\(.*\)$)|^(?: {4}|\t)\s*(?:return|if|for|raise|else)\b/,
+];
+const LIST_MARKER = /^\s*(?:[-*•] |\d{1,2}(?:[.)] |[.)、](?!\d)))/;
+const QUOTED = /`[^`]{1,300}`|"[^"]{1,80}"|“[^”]{1,80}”|「[^」]{1,80}」/g;
+const ASCII_RUN = /[\w@#~][\w@#~./\\:%=&+-]*[\w/]/g;
+const DOC_NAME = /\.(?:mdx?|mdc|rst|adoc|tex)(?::[\d-]+)?$|^@?(?:readme|changelog)$/i;
+const FILE_NAME = /^@|^#\w+:|\w\.[a-z]\w{0,6}(?::[\d-]+)?$|\/.*\/|^(?:src|lib|app|packages)\//i;
+
+export function readRequest(text: string): Request {
+	const { loose, fenced } = splitBlocks(text);
+	const lines: string[] = [];
+	let pastedError = fenced.slice(0, FENCES_READ).some((fence) => linesOf(fence).some((line) => errorAt(line) >= 0));
+	let listItems = 0;
+	for (const whole of linesOf(loose)) {
+		const at = errorAt(whole);
+		if (at >= 0) pastedError = true;
+		const line = at < 0 ? whole : whole.slice(0, at);
+		if (isPasted(line)) continue;
+		if (LIST_MARKER.test(line)) listItems++;
+		lines.push(maskNames(line.replace(LIST_MARKER, "")));
+	}
+	return { prose: lines.join("\n"), pastedError, listItems };
+}
+
+function linesOf(text: string): string[] {
+	const trimmed = text.trim();
+	const ends =
+		trimmed.length > 2 * END_LENGTH ? `${trimmed.slice(0, END_LENGTH)}\n${trimmed.slice(-END_LENGTH)}` : trimmed;
+	return ends
+		.split("\n")
+		.map((line) => line.trimEnd())
+		.filter(Boolean);
+}
+
+/** Where error output starts in a line, or -1. */
+function errorAt(line: string): number {
+	for (const pattern of ERROR_OUTPUT) {
+		const at = line.search(pattern);
+		if (at >= 0) return at;
+	}
+	return -1;
+}
+
+/** A sentence may end in a scrap of code, so a line that starts with a run of plain words is kept. */
+function isPasted(line: string): boolean {
+	return !/^(?:[A-Za-z',]+ ){4}|^[\u4e00-\u9fff]{2}/.test(line) && CODE_OR_LOG.some((pattern) => pattern.test(line));
+}
+
+/** Hides the words inside names and quotations: `fix-error.ts` neither asks for a fix nor reports an error. */
+function maskNames(line: string): string {
+	return line
+		.replace(/\[image ?#?\d*\]|!\[[^\]]{0,80}\]/gi, " §image ")
+		.replace(QUOTED, (quoted) => (quoted.length === line.length ? quoted : (maskOf(quoted.slice(1, -1)) ?? " §code ")))
+		.replace(ASCII_RUN, (run) => maskOf(run) ?? run)
+		.replace(/[，。；：！？]/g, (mark) => (mark === "。" ? "." : mark.normalize("NFKC")));
+}
+
+function maskOf(name: string): string | undefined {
+	if (name.includes("://")) return " §code ";
+	if (DOC_NAME.test(name)) return " §doc ";
+	if (FILE_NAME.test(name)) return " §file ";
+	return /_|^[a-z]+[A-Z]/.test(name) ? " §code " : undefined;
+}
