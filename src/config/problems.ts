@@ -1,4 +1,4 @@
-import type { TSchema } from "typebox";
+import type { Static, TObject, TSchema } from "typebox";
 import type { TLocalizedValidationError } from "typebox/error";
 import { Value } from "typebox/value";
 
@@ -16,6 +16,14 @@ export function problemsIn(schema: TSchema, value: unknown, at = ""): string[] {
 		({ field }) => field,
 	);
 	return [...problems].map(([field, [first]]) => `${field ? `"${field}"` : "the top level"} ${first?.cause}`);
+}
+
+/** The keys of `json` that the schema knows and accepts, so that one bad value does not cost the others. */
+export function validKeys<Schema extends TObject>(schema: Schema, json: Record<string, unknown>) {
+	const valid = Object.entries(schema.properties).filter(
+		([key, field]) => key in json && Value.Check(field, json[key]),
+	);
+	return Object.fromEntries(valid.map(([key]) => [key, json[key]])) as Partial<Static<Schema>>;
 }
 
 /** A union reports each alternative; one of the wrong type says nothing when another got further. */

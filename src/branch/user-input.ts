@@ -1,0 +1,50 @@
+import { contentText, type UserMessage } from "@earendil-works/pi-ai";
+import type { ExtensionAPI, SessionEntry, SessionMessageEntry } from "@earendil-works/pi-coding-agent";
+import type { Branch } from "./entries.ts";
+
+/** Stands before a user message that did not come from the user as a task of its own. */
+const INPUT_ENTRY = "tiller-input";
+
+type Origin = "extension" | "steering";
+
+export type UserEntry = SessionMessageEntry & { message: UserMessage };
+
+/** Pi stores steering and an extension's `sendUserMessage` like any typed task, so we mark them as they arrive. */
+export function markInputOrigins(pi: ExtensionAPI): void {
+	let starting: Origin | undefined;
+	let queued: { text: string; origin: Origin }[] = [];
+
+	pi.on("input", ({ text, source, streamingBehavior }) => {
+		const origin = source === "extension" ? "extension" : streamingBehavior === "steer" ? "steering" : undefined;
+		if (!streamingBehavior) {
+			starting = origin;
+			queued = queued.filter((input) => input.text !== text);
+		} else if (origin) queued.push({ text, origin });
+	});
+
+	pi.on("message_start", ({ message }) => {
+		if (message.role !== "user") return;
+		const text = contentText(message.content);
+		const delivered = queued.find((input) => input.text === text);
+		const origin = starting ?? delivered?.origin;
+		starting = undefined;
+		queued = queued.filter((input) => input !== delivered);
+		if (origin) pi.appendEntry(INPUT_ENTRY, { origin });
+	});
+}
+
+/** Whether the entry at `index` is something that the user wrote. Made for `find` and its kin. */
+export function isUserTask(entry: SessionEntry, index: number, branch: Branch): entry is UserEntry {
+	if (entry.type !== "message" || entry.message.role !== "user") return false;
+	const isUnknownCommand = /^\/[\w:-]+(?:\s|$)/.test(contentText(entry.message.content).slice(0, 80));
+	return !isUnknownCommand && originAt(branch, index) !== "extension";
+}
+
+export function originAt(branch: Branch, index: number): Origin | undefined {
+	// Other extensions may have stored their own entries between our mark and the message.
+	for (let before = index - 1; ; before--) {
+		const entry = branch[before];
+		if (entry?.type !== "custom") return undefined;
+		if (entry.customType === INPUT_ENTRY) return (entry.data as { origin: Origin }).origin;
+	}
+}

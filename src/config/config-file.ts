@@ -1,0 +1,55 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { getAgentDir } from "@earendil-works/pi-coding-agent";
+import { messageOf } from "../errors.ts";
+import { lazy } from "../lazy.ts";
+import { readTextFile } from "./text-file.ts";
+
+const loadJsonc = lazy(() => import("./jsonc.ts"));
+
+export interface Parsed<Config> {
+	config: Config;
+	problems: string[];
+}
+
+/** A JSON file in Pi's agent directory. What is missing or invalid in it takes its default. */
+export interface ConfigFile<Config> extends Parsed<Config> {
+	path: string;
+	/** Reads the file again. */
+	refresh(): Promise<void>;
+	/** Sets top-level keys, or removes those given as undefined. Refuses a file that does not parse. */
+	save(changes: Record<string, unknown>): Promise<void>;
+}
+
+export async function openConfigFile<Config>(
+	name: string,
+	parse: (json: Record<string, unknown>) => Parsed<Config>,
+): Promise<ConfigFile<Config>> {
+	const path = join(getAgentDir(), name);
+
+	async function read(): Promise<Parsed<Config>> {
+		if (!existsSync(path)) return parse({});
+		try {
+			return parse((await loadJsonc()).parseObject(readTextFile(path)));
+		} catch (error) {
+			return { ...parse({}), problems: [`${messageOf(error)}, so the defaults apply`] };
+		}
+	}
+
+	const file: ConfigFile<Config> = {
+		path,
+		...(await read()),
+		async refresh() {
+			Object.assign(file, await read());
+		},
+		async save(changes) {
+			await (await loadJsonc()).saveKeys(path, changes);
+			await file.refresh();
+		},
+	};
+	return file;
+}
+
+export function warningAbout({ path, problems }: ConfigFile<unknown>): string | undefined {
+	return problems.length > 0 ? `${path}: ${problems.join("; ")}.` : undefined;
+}

@@ -1,0 +1,79 @@
+import { existsSync } from "node:fs";
+import { mkdir } from "node:fs/promises";
+import { dirname } from "node:path";
+import { withFileMutationQueue } from "@earendil-works/pi-coding-agent";
+import jsonc from "jsonc-parser";
+import { messageOf } from "../errors.ts";
+import { readTextFile } from "./text-file.ts";
+
+/** Parses JSON as people type it: comments, trailing commas, or nothing at all. */
+export function parseObject(text: string): Record<string, unknown> {
+	const errors: jsonc.ParseError[] = [];
+	const value: unknown = jsonc.parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+	const [error] = errors;
+	if (error) {
+		const lines = text.slice(0, error.offset).split(/\r\n?|\n/);
+		const cause = jsonc.printParseErrorCode(error.error).replace(/\B(?=[A-Z])/g, " ");
+		const column = (lines.at(-1)?.length ?? 0) + 1;
+		throw new Error(`invalid JSON at line ${lines.length}, column ${column} (${cause.toLowerCase()})`);
+	}
+	if (value === undefined) return {};
+	if (typeof value !== "object" || value === null || Array.isArray(value)) throw new Error("it is not a JSON object");
+	return { ...value };
+}
+
+/** Keeps the file's other keys, comments and line endings. */
+export function saveKeys(path: string, changes: Record<string, unknown>): Promise<void> {
+	return withFileMutationQueue(path, async () => {
+		let text: string;
+		try {
+			text = existsSync(path) ? readTextFile(path) : "{}\n";
+			parseObject(text);
+		} catch (error) {
+			throw new Error(`${path} was not changed: ${messageOf(error)}. Mend or delete it first.`);
+		}
+		for (const [key, value] of Object.entries(changes)) text = withKey(text, key, value);
+		await saveText(path, text);
+	});
+}
+
+/** Atomic; a symbolic link and the file's mode survive. */
+export async function saveText(path: string, text: string): Promise<void> {
+	const { default: writeFileAtomic } = await import("write-file-atomic");
+	await mkdir(dirname(path), { recursive: true });
+	await writeFileAtomic(path, text);
+}
+
+function withKey(text: string, key: string, value: unknown): string {
+	const found = jsonc.parseTree(text)?.children?.filter(({ children }) => children?.[0]?.value === key) ?? [];
+	// Of a repeated key the last one counts, and `modify` would change the first.
+	const [unwanted] = value === undefined ? found : found.slice(0, -1);
+	if (unwanted) return withKey(withoutProperty(text, unwanted), key, value);
+	if (value === undefined) return text;
+	const formattingOptions = { insertSpaces: !/^\t/m.test(text), tabSize: 2 };
+	return jsonc.applyEdits(text, jsonc.modify(text, [key], value, { formattingOptions }));
+}
+
+/** Cuts the property and one comma. `modify` would take neighbouring comments too, and can leave a lone comma. */
+function withoutProperty(text: string, property: jsonc.Node): string {
+	const siblings = property.parent?.children ?? [];
+	const previous = siblings[siblings.indexOf(property) - 1];
+	const comma = commaAfter(text, property) ?? (previous && commaAfter(text, previous));
+	const start = property.offset - (/\r?\n[ \t]*$/.exec(text.slice(0, property.offset))?.[0].length ?? 0);
+	const end = property.offset + property.length;
+	// Joining the rest of this line to the one above is safe only when no line comment ends that one.
+	const isAlone = /^[ \t]*,?[ \t]*\r?\n/.test(text.slice(end));
+	const offset = isAlone ? start : property.offset;
+	const cuts = [{ offset, length: end - offset }, ...(comma === undefined ? [] : [{ offset: comma, length: 1 }])];
+	return jsonc.applyEdits(
+		text,
+		cuts.map((cut) => ({ ...cut, content: "" })),
+	);
+}
+
+function commaAfter(text: string, node: jsonc.Node): number | undefined {
+	const scanner = jsonc.createScanner(text, true);
+	scanner.setPosition(node.offset + node.length);
+	scanner.scan();
+	return text[scanner.getTokenOffset()] === "," ? scanner.getTokenOffset() : undefined;
+}

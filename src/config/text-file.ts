@@ -1,0 +1,16 @@
+import { readFileSync, statSync } from "node:fs";
+
+const MAX_BYTES = 1024 * 1024;
+
+/** Reads a file that the user writes by hand, without its BOM. Throws with the cause if it is not small UTF-8 text. */
+export function readTextFile(path: string): string {
+	const stats = statSync(path);
+	if (!stats.isFile()) throw new Error("it is not a regular file");
+	if (stats.size > MAX_BYTES) throw new Error("it is larger than the limit of 1 MB");
+	const bytes = readFileSync(path);
+	try {
+		return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+	} catch {
+		throw new Error("it is not UTF-8 text; save it as UTF-8");
+	}
+}

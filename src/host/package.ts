@@ -1,0 +1,10 @@
+import { join } from "node:path";
+
+export const PACKAGE_DIR = join(import.meta.dirname, "..", "..");
+
+const OLDEST_PI = "1.11.0";
+
+export function piVersionProblem(version: string): string | undefined {
+	if (version.localeCompare(OLDEST_PI, "en", { numeric: true }) >= 0) return undefined;
+	return `pi-tiller needs Pi ${OLDEST_PI} or newer and this is ${version}, so it is off. Run "pi update".`;
+}

@@ -1,0 +1,17 @@
+import type { AgentMessage } from "@earendil-works/pi-agent-core";
+import type { SystemMessage } from "@earendil-works/pi-ai";
+
+/** The transcript as it would be had these tools never been registered. */
+export function withoutTools(messages: AgentMessage[], names: readonly string[]): AgentMessage[] {
+	const stays = ({ name }: { name: string }) => !names.includes(name);
+	return messages.flatMap((message, index): AgentMessage[] => {
+		if (message.role !== "system") return [message];
+		const { toolsAdded = [], toolsRemoved = [], ...rest } = message;
+		if (toolsAdded.every(stays) && toolsRemoved.every(stays)) return [message];
+		const kept: SystemMessage = rest;
+		if (toolsAdded.some(stays)) kept.toolsAdded = toolsAdded.filter(stays);
+		if (toolsRemoved.some(stays)) kept.toolsRemoved = toolsRemoved.filter(stays);
+		const saysSomething = kept.content.length > 0 || kept.sections || kept.toolsAdded || kept.toolsRemoved;
+		return index === 0 || saysSomething ? [kept] : [];
+	});
+}

@@ -1,0 +1,89 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { eventsFor } from "./wire-formats.ts";
+
+/**
+ * A model on the loopback interface that says what it is told to.
+ *
+ * The script is a list of replies, taken in order, or a function of the request; after the list it says "Done.".
+ * A reply is a string, a function of the request, or an object with any of:
+ * - `text`, `thinking`, `calls` (see `call`), `finish`, `usage`, `headers`;
+ * - `status` and `error`, for an HTTP failure;
+ * - `chunkSize` in characters and `chunkDelay` in ms; `hang` to leave the stream open at its end.
+ */
+export async function startServer(script = []) {
+	const server = createServer(async (incoming, response) => {
+		const raw = await text(incoming);
+		const request = describe(incoming, raw);
+		response.on("close", () => {
+			request.closedAt = performance.now();
+		});
+		model.requests.push(request);
+		const next = typeof model.script === "function" ? model.script : (model.script.shift() ?? "Done.");
+		const reply = await (typeof next === "function" ? next(request) : next);
+		await send(response, typeof reply === "string" ? { text: reply } : reply, request);
+		request.answeredAt = performance.now();
+	});
+	await once(server.listen(0, "127.0.0.1"), "listening");
+	const model = {
+		script,
+		requests: [],
+		url: `http://127.0.0.1:${server.address().port}`,
+		close() {
+			server.closeAllConnections();
+			server.close();
+		},
+	};
+	return model;
+}
+
+export function call(name, args = {}) {
+	return { name, args };
+}
+
+/** A reply that makes one tool call. */
+export function calling(name, args) {
+	return { calls: [call(name, args)] };
+}
+
+async function send(response, reply, request) {
+	if (reply.status) {
+		response.writeHead(reply.status, { "content-type": "application/json", ...reply.headers });
+		response.end(JSON.stringify({ error: { message: reply.error ?? "scripted failure" } }));
+		return;
+	}
+	response.writeHead(200, { "content-type": "text/event-stream", ...reply.headers });
+	for (const event of eventsFor(request.path, reply, request.model)) {
+		if (response.destroyed) return;
+		response.write(event);
+		if (reply.chunkDelay) await sleep(reply.chunkDelay);
+	}
+	if (!reply.hang) response.end();
+}
+
+export function textOf({ content }) {
+	return typeof content === "string" ? content : (content ?? []).map((part) => part.text ?? "").join("\n");
+}
+
+function describe({ url, headers }, raw) {
+	const at = performance.now();
+	const body = raw ? JSON.parse(raw) : {};
+	const messages = body.messages ?? body.input ?? [];
+	const isSystem = ({ role }) => role === "system" || role === "developer";
+	return {
+		at,
+		path: url,
+		headers,
+		raw,
+		body,
+		model: body.model,
+		messages,
+		system: [{ content: body.system }, ...messages.filter(isSystem)].map(textOf).filter(Boolean).join("\n\n"),
+		tools: (body.tools ?? []).map((tool) => tool.function?.name ?? tool.name),
+		userTexts: messages.filter(({ role }) => role === "user").map(textOf),
+		toolResults: messages.filter(({ role }) => role === "tool").map(textOf),
+		last: textOf(messages.at(-1) ?? {}),
+	};
+}
