@@ -1,8 +1,8 @@
-import type { Clause, Order } from "./clauses.ts";
+import type { Clause } from "./clauses.ts";
 import type { Request } from "./request.ts";
 import { has, type Term } from "./terms.ts";
 import type { Band } from "./types.ts";
-import type { Verb } from "./verb.ts";
+import type { Order, Verb } from "./verb.ts";
 
 interface Vote {
 	band: Band;
@@ -25,17 +25,27 @@ const VERB_VOTES: Record<Verb, [Band, number]> = {
 	edit: ["spec", 3],
 	inquire: ["spec", 2.6],
 	remove: ["spec", 1.8],
+	rework: ["spec", 1.2],
 	look: ["spec", 0.7],
+	read: ["weak", 0.6],
 	command: ["weak", 1.5],
 	proceed: ["weak", 1.5],
 };
 
 /** Each further vote of one kind for a band counts this much of the one before. */
 const ECHO = 0.4;
+/** What follows the main order is mostly its detail, and counts this much. */
+const DETAIL = 0.6;
 const FRAGMENT_TERMS = 12;
 
 export function bandOf(request: Request, clauses: Clause[]): { band: Band; cues: string[] } {
-	const votes = [orderVotes(clauses), clauses.flatMap(defectVotes), clauses.flatMap(formVotes)].flatMap(damp);
+	const main = clauses.findIndex((clause) => clause.orders.some(namesWork));
+	const scaleAt = (at: number) => (main >= 0 && at > main ? DETAIL : 1);
+	const votes = [orderVotes, defectVotes, formVotes].flatMap((votesOf) =>
+		damp(
+			clauses.flatMap((clause, at) => votesOf(clause).map((vote) => ({ ...vote, weight: vote.weight * scaleAt(at) }))),
+		),
+	);
 	if (request.pastedError) votes.push({ band: "spec", weight: 3, cue: "pasted error" });
 	const total = (band: Band) => votes.reduce((sum, vote) => sum + (vote.band === band ? vote.weight : 0), 0);
 	const band = (["spec", "react", "weak"] as const).reduce((best, next) => (total(next) > total(best) ? next : best));
@@ -55,54 +65,53 @@ function damp(votes: Vote[]): Vote[] {
 		});
 }
 
-/** The first order that names real work is the main one; later ones are usually its details. */
-function orderVotes(clauses: Clause[]): Vote[] {
-	const orders = clauses.flatMap((clause) => clause.orders);
-	let scale = 1;
-	return orders.map((order) => {
+/** Reading and analysing lead up to the real order as often as they are it. */
+function namesWork(order: Order): boolean {
+	const [band, weight] = leaning(order);
+	return band !== "weak" && weight >= 1.8 && order.verb !== "inquire";
+}
+
+function orderVotes({ orders }: Clause): Vote[] {
+	const main = orders.findIndex(namesWork);
+	return orders.map((order, at) => {
 		const [band, weight] = leaning(order);
-		const vote = { band, weight: weight * scale, cue: `verb "${order.text}"` };
-		// Reading and analysing come before the real order as often as they are it.
-		if (band !== "weak" && weight >= 1.8 && order.verb !== "inquire") scale = 0.7;
-		return vote;
+		const cue = has(order.term, "article") ? "asks for something new" : `verb "${order.term.text}"`;
+		return { band, weight: main >= 0 && at > main ? weight * DETAIL : weight, cue };
 	});
 }
 
-function leaning({ verb, text, object, rest }: Order): [Band, number] {
+/** The object can overrule the verb: making a branch is a command, and removing a button changes a look. */
+function leaning({ verb, term, object, rest }: Order): [Band, number] {
 	const makes = verb === "build" || verb === "write";
 	if (has(object, "chore") && (makes || verb === "revise" || verb === "remove")) return ["weak", 3];
-	if (text === "build" && (rest.length === 0 || (rest.length < 4 && /^(?:the|it)$/.test(rest[0]?.text ?? "")))) {
-		if (!has(object, "interface")) return VERB_VOTES.command;
-	}
-	if (makes && has(object, "blueprint") && /plan|计划|方案|strategy/.test(object?.text ?? "")) return ["spec", 3];
-	if (["remove", "maintain", "revise"].includes(verb) && has(object, "interface")) {
-		if (!/refactor|migrate|重构|迁移/.test(text)) return ["react", 2];
-	}
-	if (/^(?:replace|switch|use|rewrite|improve|reduce|sync|替换|改用|换用|重写|同步|改进)$/.test(text))
-		return ["spec", 1.2];
-	if (verb === "look" && /^(?:read|阅读|读取|读一下|help)$/.test(text)) return ["weak", 0.6];
-	return VERB_VOTES[verb];
+	const compiles = rest.length === 0 || (rest.length < 4 && /^(?:the|it)$/.test(rest[0]?.text ?? ""));
+	if (term.text === "build" && compiles && !has(object, "interface")) return VERB_VOTES.command;
+	if (makes && /^(?:plan|strategy|计划|方案)$/.test(object?.text ?? "")) return VERB_VOTES.plan;
+	if (verb === "revise" && has(object, "prose")) return VERB_VOTES.change;
+	const restyles = ["remove", "revise", "rework"].includes(verb) || /^(?:optimi[sz]e|simplify|优化)$/.test(term.text);
+	return restyles && has(object, "interface") ? VERB_VOTES.change : VERB_VOTES[verb];
 }
 
 /** "Show a toast when the upload fails" names a failure but reports none. */
 function defectVotes({ terms, orders }: Clause): Vote[] {
-	const producing = orders.find((order) => leaning(order)[0] === "react" && order.verb !== "revise");
-	const described = producing ? terms.length - producing.rest.length : terms.length;
-	const supposed = terms.findIndex((term) => /^(?:if|unless|in case|如果|若|避免|防止)$/.test(term.text));
+	const producing = orders.find(
+		(order) => namesWork(order) && leaning(order)[0] === "react" && order.term.text !== "make",
+	);
+	const unreal = terms.findIndex((term) => term === producing?.term || has(term, "condition"));
 	return terms.flatMap((term, at): Vote[] => {
 		const weight = has(term, "defect") ? 2.6 : has(term, "elusive") ? 1.5 : has(term, "doubt") ? 1.1 : 0;
 		if (weight === 0) return [];
-		const reported = at < described && (supposed < 0 || at < supposed);
-		return [{ band: "spec", weight: reported ? weight : weight / 4, cue: `defect "${term.text}"` }];
+		const supposed = (unreal >= 0 && at > unreal) || has(terms[at + 1], "moment");
+		return [{ band: "spec", weight: supposed ? weight / 4 : weight, cue: `defect "${term.text}"` }];
 	});
 }
 
 function formVotes({ terms, question }: Clause): Vote[] {
 	const vote = (band: Band, weight: number, kind: string, term: Term | undefined): Vote[] =>
 		term ? [{ band, weight, cue: `${kind} "${term.text}"` }] : [];
-	const chat = terms.find((term) => has(term, "chat"));
+	const chat = terms.length < 5 ? terms.find((term) => has(term, "chat")) : undefined;
 	if (chat) return vote("weak", 2.5, "small talk", chat);
-	if (question) return vote("spec", has(question, "asking") ? 1.6 : 2.8, "question", question);
+	if (question) return vote("spec", has(question, "asking") ? 1.4 : 2.8, "question", question);
 	const wish = terms.find((term) => has(term, "wish"));
 	return vote("react", 1, "wish", wish);
 }

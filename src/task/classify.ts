@@ -10,8 +10,9 @@ export function classify(text: string): Task {
 	const request = readRequest(text);
 	const clauses = clausesOf(request.prose);
 	const { band, cues } = bandOf(request, clauses);
-	const { work, cues: workCues } = band === "weak" ? { work: "routine" as const, cues: [] } : workOf(clauses);
 	const size = complexityCue(request, clauses);
+	const { work, cues: workCues } =
+		band === "weak" ? { work: "routine" as const, cues: [] } : workOf(clauses, size !== undefined);
 	return {
 		band,
 		complexity: size || work === "complex" ? "complex" : "simple",

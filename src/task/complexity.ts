@@ -10,7 +10,7 @@ export function complexityCue(request: Request, clauses: Clause[]): string | und
 	const terms = clauses.flatMap((clause) => clause.terms);
 	const wide = terms.find((term) => has(term, "breadth") || /^(?:architect|system design|架构)/.test(term.text));
 	if (wide) return `whole system "${wide.text}"`;
-	const asks = clauses.filter((clause) => clause.orders.some((order) => order.verb !== "look")).length;
+	const asks = clauses.filter((clause) => clause.orders.some((order) => !has(order.term, "look", "read"))).length;
 	const parts = Math.max(asks, request.listItems);
 	if (parts >= MANY_PARTS) return `${parts} parts`;
 	// A Chinese word is about two characters.

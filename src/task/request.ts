@@ -2,7 +2,7 @@ import { splitBlocks } from "./blocks.ts";
 
 /** A message, reduced to what its author asks. */
 export interface Request {
-	/** The author's own sentences, with `§doc`, `§image`, `§file` or `§code` for each thing that they name. */
+	/** The author's own sentences, with `§doc`, `§plan`, `§image`, `§file` or `§code` for each thing that they name. */
 	prose: string;
 	pastedError: boolean;
 	/** The number of bulleted or numbered lines. */
@@ -28,9 +28,10 @@ const CODE_OR_LOG = [
 ];
 const LIST_MARKER = /^\s*(?:[-*•] |\d{1,2}(?:[.)] |[.)、](?!\d)))/;
 const QUOTED = /`[^`]{1,300}`|"[^"]{1,80}"|“[^”]{1,80}”|「[^」]{1,80}」/g;
-const ASCII_RUN = /[\w@#~][\w@#~./\\:%=&+-]*[\w/]/g;
+const ASCII_RUN = /(?:[\w@#~]|(?<![\w.\u4e00-\u9fff])\.(?=[a-z./]))[\w@#~./\\:%=&+-]*[\w/]/g;
 const DOC_NAME = /\.(?:mdx?|mdc|rst|adoc|tex)(?::[\d-]+)?$|^@?(?:readme|changelog)$/i;
-const FILE_NAME = /^@|^#\w+:|\w\.[a-z]\w{0,6}(?::[\d-]+)?$|\/.*\/|^(?:src|lib|app|packages)\//i;
+const PLAN_NAME = /(?:plan|design|roadmap|prd|architecture)[^/]*$/i;
+const FILE_NAME = /^[@.]|^#\w+:|\w\.[a-z]\w{0,6}(?::[\d-]+)?$|\/.*\/|^(?:src|lib|app|packages)\//i;
 
 export function readRequest(text: string): Request {
 	const { loose, fenced } = splitBlocks(text);
@@ -83,7 +84,7 @@ function maskNames(line: string): string {
 
 function maskOf(name: string): string | undefined {
 	if (name.includes("://")) return " §code ";
-	if (DOC_NAME.test(name)) return " §doc ";
+	if (DOC_NAME.test(name)) return PLAN_NAME.test(name) ? " §plan " : " §doc ";
 	if (FILE_NAME.test(name)) return " §file ";
 	return /_|^[a-z]+[A-Z]/.test(name) ? " §code " : undefined;
 }

@@ -1,19 +1,33 @@
-import { type Term, tagsOf } from "./terms.ts";
+import { has, type Term, tagsOf } from "./terms.ts";
 import { VERBS } from "./words/verbs.ts";
 
 export type Verb = keyof typeof VERBS;
+
+/** A verb that the author tells the agent to carry out. */
+export interface Order {
+	verb: Verb;
+	term: Term;
+	/** The listed noun that it acts on. */
+	object: Term | undefined;
+	/** The terms of its clause that follow it. */
+	rest: Term[];
+}
 
 /** Frequent verbs that are long enough to recognise through a typo. */
 const OFTEN_MISTYPED =
 	`create implement generate update change remove delete refactor explain review analyze investigate
 	optimize improve migrate write continue commit`.split(/\s+/);
 
+export function isNoun(term: Term): boolean {
+	return has(term, "prose", "blueprint", "code", "interface", "chore", "product");
+}
+
 export function verbOf(term: Pick<Term, "tags">): Verb | undefined {
 	return term.tags.find((tag): tag is Verb => tag in VERBS);
 }
 
 /** Reads a term that stands where a verb is due, allowing an `-ing` form or one typo. */
-export function asVerb(term: Term): Verb | undefined {
+export function guessVerb(term: Term): Verb | undefined {
 	const listed = verbOf(term);
 	if (listed || (term.tags.length > 0 && term.text !== "planning")) return listed;
 	for (const form of baseForms(term.text)) {

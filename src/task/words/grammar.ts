@@ -1,44 +1,69 @@
 /** The small words that give a request its shape. */
 export const GRAMMAR = {
 	/** An order follows. */
-	lead: `please, pls, plz, kindly, can you, could you, would you, will you, can u, could u, can we, could we, shall we,
-		lets, let us, help me, help us, your help, want to, wanna, like to, love to, need to, needs to, have to, going to,
-		you to, we should, you should, we must, you must, we can, you can, we could, task is to, goal is to, job is to,
-		possible to, possible for you to, time to, try to, trying to, go ahead and, feel free to, mind, do not forget to,
-		help to, able to, we want, we need, i want, i need, id like, would like,
-		请, 帮我, 帮忙, 麻烦, 给我, 替我, 为我, 帮我们, 我想, 我要, 想要, 需要, 希望, 能否, 能不能, 可不可以, 可以, 别忘了`,
+	lead: `please, pls, plz, kindly, can you, could you, would you, will you, can u, could u, can we, could we,
+		shall we, lets, let us, help me, help us, your help, want to, wanna, like to, love to, need to, needs to,
+		have to, going to, you to, we should, you should, we must, you must, we can, you can, we could, task is to,
+		goal is to, job is to, possible to, possible for you to, time to, try to, trying to, go ahead and,
+		feel free to, mind, do not forget to, help to, also want, also need, just want, just need, would be to,
+		it should, what about, how about, we want, we need, i want, i need, id like, would like,
+		请, 帮我, 帮忙, 麻烦, 给我, 替我, 为我, 帮我们, 我想, 我要, 想要, 需要, 希望, 能否, 能不能, 可不可以, 可以,
+		别忘了`,
+	/** Hands its place to a verb that follows, as in "start implementing". */
+	helper: `start, begin, continue, try, keep, help, go, finish, start by, begin by, work on, help with,
+		help me with`,
+	/** The inquiries that only retell their object. */
+	telling: `explain, describe, summarize, summarise, understand, tell me, walk me through,
+		解释, 介绍, 讲解, 总结, 了解, 理解`,
+	/** Is a verb wherever it stands. */
+	plainVerb: `add, create, implement, generate, write, refactor, explain, investigate, analyze, remove, make a,
+		make an`,
+	/** The word before it is a subject, not an order. */
+	predicate: `is, are, was, were, has, isnt, is not, arent, are not, does, doesnt, does not, doesnt work,
+		isnt working, fails, failed, failing, keeps, not working, crashes, seems, should, wont, is missing, is empty,
+		is blank, throws, hangs`,
+	speaker: `i, we, you, they, im, ive, weve, user, users`,
+	preposition: `in, on, at, for, with, of, as, after, before, since, under, inside, into, by, about, over, through,
+		using, from, based on, have, got, get`,
 	/** Says nothing, and leaves the next word at the head of its clause. */
-	filler: `ok, okay, alright, so, now, just, first, next, finally, also, well, hey, hi, hello, great, good, cool, nice, perfect,
-		thanks, thank you, yes, yeah, yep, sure, actually, maybe, quickly, carefully, thoroughly, simply, fully, properly,
-		manually, briefly, completely, deeply, only, task, todo, goal, step, i, we, you, claude, hmm, oh, again, instead,
-		好, 好的, 现在, 先, 首先, 接下来, 再, 那, 那么, 你, 我, 我们, 也, 就, 直接, 仔细, 详细, 重新, 你好, 谢谢, 嗯, 一下, 吧`,
+	filler: `ok, okay, alright, so, now, just, first, next, finally, also, well, hey, hi, hello, great, good, cool,
+		nice, perfect, thanks, thank you, yes, yeah, yep, sure, actually, maybe, quickly, carefully, thoroughly,
+		simply, fully, properly, manually, briefly, completely, deeply, only, task, todo, goal, step, you, claude, hmm,
+		oh, again, instead,
+		好, 好的, 现在, 先, 首先, 接下来, 再, 那, 那么, 你, 我, 我们, 也, 就, 直接, 仔细, 详细, 重新, 你好, 谢谢, 嗯,
+		一下, 吧`,
 	/** Starts a clause. */
 	joint: `and, then, but, however, 然后, 并且, 并, 同时, 但是, 但, 不过, 而且, 另外`,
-	/** What follows describes a condition or a purpose, not the state of things. */
-	condition: `if, when, whenever, unless, in case, so that, so it, so we, so i, until, while, without, to avoid, to prevent,
-		which, that, where, 如果, 若, 假如, 当, 避免, 防止, 以便, 以免`,
+	/** What follows is supposed, not reported. */
+	condition: `if, unless, in case, so that, to avoid, to prevent, without, 如果, 若, 假如, 避免, 防止, 以免`,
 	/** What follows is material to work from, not the thing to work on. */
 	source: `based on, according to, as per, per, from, following, using, like, described in, outlined in, against,
 		根据, 按照, 依照, 依据, 参考, 参照, 基于, 按`,
-	negation: `dont, do not, never, no need to, not, before you, before we, 不要, 不用, 不需要, 无需, 别, 不必, 请勿, 不许, 禁止`,
+	negation: `dont, do not, never, no need to, not, before you, before we,
+		不要, 不用, 不需要, 无需, 别, 不必, 请勿, 不许, 禁止`,
 	/** The Chinese clause tells what has been done. */
 	past: `已经, 已, 刚, 之前`,
+	/** Ends a Chinese phrase that only says when something happens. */
+	moment: `时, 的时候, 时候, 后, 之后, 以后`,
 	/** A Chinese verb is a noun or a past event beside one of these. */
-	particle: `的, 了, 过, 后, 之后, 时, 完, 中`,
+	particle: `的, 了, 过, 完, 中`,
 	article: `the, a, an, all, every, each, my, our, some, 这个, 那个, 这些, 该`,
 	/** Asks a question from the head of an English clause. */
-	opener: `what, whats, how, hows, where, wheres, which, who, is, are, does, did, was, were, has, isnt, arent, do we, do i,
-		do you, do the, do these, have we, have you, can i, could i, should i, should we, would it, will it, will this, would this, am i`,
+	opener: `what, whats, how, hows, where, wheres, which, who, is, are, does, did, was, were, has, isnt, arent,
+		do we, do i, do you, do the, do these, have we, have you, can i, could i, should i, should we, would it,
+		will it, will this, would this, am i`,
 	/** Asks a question from anywhere. */
-	question: `why, how come, any idea, any ideas, what is, what are, what does, how do i, how can i, how does, how to,
-		is there, are there, thoughts, your opinion, do you think, difference between, question,
-		为什么, 为啥, 为何, 怎么, 怎样, 如何, 什么, 啥, 哪, 是否, 是不是, 有没有, 会不会, 多少, 几个, 区别, 差别, 差异, 原因, 原理, 咋,
-		甚么, 对不对, 有无, 疑问`,
+	question: `why, how come, any idea, any ideas, what is, what are, what does, how do i, how can i, how does,
+		how to, is there, are there, thoughts, your opinion, do you think, difference between, a question,
+		quick question, what would, what happens, what should,
+		为什么, 为啥, 为何, 怎么, 怎样, 如何, 什么, 啥, 哪, 是否, 是不是, 有没有, 会不会, 多少, 几个, 区别, 差别, 差异,
+		原因, 原理, 咋, 甚么, 对不对, 有无, 疑问, 干嘛, 干啥, 何时, 多久, 可否说明, 能不能用, 差在`,
 	/** Makes a question of a Chinese clause that gives no order. */
-	asking: `吗, 呢, ?`,
+	asking: `?, 吗, 呢`,
 	/** States a wanted behaviour with no verb of order. */
-	wish: `should, must, shall, needs to be, need to be, has to be, would be nice, would be better, would be great, be able to,
-		how about, what about, instead of, i want, we want, id like, would like, i need, we need,
+	wish: `should, must, shall, needs to be, need to be, has to be, would be nice, would be better, would be great,
+		be able to, how about, what about, instead of, i want, we want, id like, would like, i need, we need,
+		also want, also need, just want, just need, it should,
 		应该, 应当, 希望, 想要, 要求, 需求, 我想, 我要, 需要, 最好, 要能`,
 	chat: `who are you, what are you, how are you, are you there, what can you do, whats up, what model, which model,
 		are you ready, are you done, whats next, what next, what now, do next, task to follow, can you hear me,

@@ -1,21 +1,23 @@
 /** Words that place a message in its conversation. */
 export const TURNS = {
 	/** Announces a change of subject. */
-	fresh: `new task, next task, another task, different task, separate task, new topic, different topic, unrelated, separately,
-		switching gears, something else, something different, moving on, new question, another question,
+	fresh: `new task, next task, another task, different task, separate task, new topic, different topic, unrelated,
+		separately, switching gears, something else, something different, moving on, new question, another question,
 		新任务, 新的任务, 下一个任务, 另一个任务, 换个话题, 换个任务, 另一件事, 新需求, 另一个问题, 题外话`,
 	/** Steers the work in hand when it opens a message. */
-	steering: `also, and, but, no, nope, wait, actually, oops, hmm, oh, sorry, hold on, yes, yeah, yep, sure, just, only, plus, or,
-		then, dont, do not, not, never mind, nevermind, almost, same, what about, how about, one more, rather, maybe,
-		还有, 另外, 顺便, 但是, 但, 不过, 不对, 不是, 不行, 等等, 等一下, 再, 也, 而且, 并且, 同时, 然后, 那, 那么, 不要, 不用, 别, 算了,
-		是的, 对了, 还是, 同样, 嗯`,
+	steering: `also, and, but, no, nope, wait, actually, oops, hmm, oh, sorry, hold on, yes, yeah, yep, sure, just,
+		only, plus, or, then, dont, do not, not, never mind, nevermind, almost, same, what about, how about, one more,
+		rather, maybe,
+		还有, 另外, 顺便, 但是, 但, 不过, 不对, 不是, 不行, 等等, 等一下, 再, 也, 而且, 并且, 同时, 然后, 那, 那么,
+		不要, 不用, 别, 算了, 是的, 对了, 还是, 同样, 嗯`,
 	/** Refers to earlier turns wherever it stands. */
-	recall: `again, still, instead, as well, you just, you did, you made, you added, you wrote, you changed, you said, you mean,
-		you missed, you forgot, you broke, you removed, you suggested, you mentioned, you created, did you, your change,
-		your fix, your plan, your suggestion, i meant, i said, i asked, the above, the same, same error, the rest, remaining,
-		the other, that one, this one, first one, second one, last one, option a, option b, option 1, option 2, the plan,
-		the fix, the change, these changes, didnt work, while youre at it,
-		还是, 仍然, 依然, 依旧, 又, 刚才, 刚刚, 上面, 上述, 你说的, 你写的, 你改的, 你的, 我是说, 我的意思, 剩下, 剩余, 其余, 同样, 也, 改回,
-		第一个, 第二个, 第一种, 第二种, 方案一, 方案二, 这个方案, 这样`,
-	pronoun: `it, its, that, thats, this, them, they, those, these, there, here, both, 它, 它们, 这, 这个, 那个, 这些, 那些, 这里, 那里`,
+	recall: `again, still, instead, as well, you just, you did, you made, you added, you wrote, you changed,
+		you said, you mean, you missed, you forgot, you broke, you removed, you suggested, you mentioned, you created,
+		did you, your change, your fix, your plan, your suggestion, i meant, i said, i asked, the above, the same,
+		same error, the rest, remaining, the other, that one, this one, first one, second one, last one, option a,
+		option b, option 1, option 2, the plan, the fix, the change, these changes, didnt work, while youre at it,
+		还是, 仍然, 依然, 依旧, 又, 刚才, 刚刚, 上面, 上述, 你说的, 你写的, 你改的, 你的, 我是说, 我的意思, 剩下, 剩余,
+		其余, 同样, 也, 改回, 第一个, 第二个, 第一种, 第二种, 方案一, 方案二, 这个方案, 这样`,
+	pronoun: `it, its, that, thats, this, them, they, those, these, there, here, both,
+		它, 它们, 这, 这个, 那个, 这些, 那些, 这里, 那里`,
 };

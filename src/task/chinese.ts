@@ -1,0 +1,36 @@
+import { has, isChinese, type Term } from "./terms.ts";
+import { isNoun, type Order, verbOf } from "./verb.ts";
+
+/** A Chinese verb may stand anywhere in its clause, so it is an order unless it is forbidden, done or used as a noun. */
+export function chineseOrders(terms: Term[]): Order[] {
+	const orders: Order[] = [];
+	// In "添加商品时报错", adding is the occasion, not the order.
+	const occasion = terms.findIndex((term) => has(term, "moment"));
+	let muted = occasion >= 0;
+	for (const [at, term] of terms.entries()) {
+		if (has(term, "negation", "past")) muted = true;
+		else if (at === occasion || (has(term, "lead") && !has(terms[at - 1], "negation"))) muted = false;
+		const verb = verbOf(term);
+		if (!verb || muted || (verb !== "fix" && !isOrdered(terms, at))) continue;
+		orders.push({ verb, term, object: objectOf(terms, at), rest: terms.slice(at + 1) });
+	}
+	return orders;
+}
+
+function isOrdered(terms: Term[], at: number): boolean {
+	const [before, term, after] = [terms[at - 1], terms[at], terms[at + 1]];
+	if (after?.text === "一下") return true;
+	if (has(after, "blueprint") && !has(term, "design", "write", "build", "inquire", "revise")) return false;
+	// An English word in a Chinese sentence is usually a name.
+	if (!isChinese(term?.text ?? "") && before && !has(before, "lead", "filler")) return false;
+	if (has(after, "particle", "defect")) return has(before, "lead") && !has(after, "particle");
+	return before?.text !== "的" && before?.text !== "不" && !has(before, "article", "defect", "doubt");
+}
+
+/** The head noun comes last, and stands before the verb in a 把 or 将 sentence. */
+function objectOf(terms: Term[], at: number): Term | undefined {
+	const isHead = (term: Term) => isNoun(term) && term.text !== "文件";
+	const before = terms.slice(0, at);
+	const fronted = before.some((term) => has(term, "source")) ? undefined : before.findLast(isHead);
+	return terms.slice(at + 1).findLast(isHead) ?? fronted;
+}
