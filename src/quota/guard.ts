@@ -1,0 +1,77 @@
+import { addAbortListener } from "node:events";
+import { type ModelId, type ModelRef, sameModel } from "../config/model-ref.ts";
+import type { QuotaPool } from "../config/quota.ts";
+import { DEFAULT_TIMING, type Timing } from "./poller.ts";
+import { type Freshness, type PoolReport, watchPool } from "./pool-watch.ts";
+import type { QuotaHost } from "./read-pool.ts";
+
+export type { PoolReport, QuotaHost };
+
+export interface Diversion {
+	fallback: ModelRef;
+	reason: string;
+}
+
+export interface CheckOptions {
+	/** Defaults to `fresh`. */
+	freshness?: Freshness;
+	/** Ends this caller's wait, not the shared request: the check rejects with the signal's reason. */
+	signal?: AbortSignal;
+}
+
+export interface QuotaGuard {
+	/** Undefined means go ahead. A model that no pool manages causes no request. */
+	check(model: ModelId, options?: CheckOptions): Promise<Diversion | undefined>;
+	/** Starts the readings that a `recent` check of this model will need. */
+	warm(model: ModelId): void;
+	/** Feeds a reply's headers to the `headers` pools that manage the model. */
+	observe(model: ModelId, headers: Record<string, string>): void;
+	/** One report a pool, in the order configured. Defaults to `fresh`. */
+	report(freshness?: Freshness): Promise<PoolReport[]>;
+	/** Aborts what is in flight. No request is made afterwards. */
+	dispose(): void;
+}
+
+export function createQuotaGuard(pools: QuotaPool[], host: QuotaHost, timing: Partial<Timing> = {}): QuotaGuard {
+	const clocked = {
+		credentials: async (provider: string) => host.credentials(provider),
+		now: () => host.now?.() ?? Date.now(),
+	};
+	const watches = pools.map((pool) => watchPool(pool, clocked, { ...DEFAULT_TIMING, ...timing }));
+	const watching = (model: ModelId) =>
+		watches.filter(({ pool }) => pool.managedModels.some((managed) => sameModel(managed, model)));
+
+	/** A fallback may be managed by another pool, so it is checked in turn. A circle ends before it would close. */
+	async function divert(model: ModelId, freshness: Freshness, passed: ModelId[]): Promise<Diversion | undefined> {
+		const reports = await Promise.all(watching(model).map((watch) => watch.report(freshness)));
+		const refused = reports.find(({ allow }) => !allow);
+		if (!refused || passed.some((earlier) => sameModel(earlier, refused.pool.fallbackModel))) return undefined;
+		const fallback = refused.pool.fallbackModel;
+		const reason = `${refused.label}: ${refused.reason}`;
+		const further = await divert(fallback, freshness, [...passed, model]);
+		return further ? { fallback: further.fallback, reason: `${reason}; ${further.reason}` } : { fallback, reason };
+	}
+
+	return {
+		async check(model, { freshness = "fresh", signal } = {}) {
+			signal?.throwIfAborted();
+			const aborted = Promise.withResolvers<never>();
+			const listener = signal && addAbortListener(signal, () => aborted.reject(signal.reason));
+			try {
+				return await Promise.race([divert(model, freshness, []), aborted.promise]);
+			} finally {
+				listener?.[Symbol.dispose]();
+			}
+		},
+		warm(model) {
+			for (const watch of watching(model)) void watch.report("recent");
+		},
+		observe(model, headers) {
+			for (const watch of watching(model)) watch.observe?.(headers);
+		},
+		report: (freshness = "fresh") => Promise.all(watches.map((watch) => watch.report(freshness))),
+		dispose() {
+			for (const watch of watches) watch.dispose?.();
+		},
+	};
+}

@@ -1,0 +1,61 @@
+import type { QuotaPool } from "../config/quota.ts";
+import { createPoller, type Timing } from "./poller.ts";
+import { type QuotaHost, readPool } from "./read-pool.ts";
+import type { Balance, Figures, Reading, UsageWindow } from "./reading.ts";
+import { readHeaders, stillCurrent } from "./sources/headers.ts";
+import { faultIn, judge, type Verdict } from "./verdict.ts";
+
+/** `fresh` asks the source now. `recent` takes the latest reading and refreshes it in the background. */
+export type Freshness = "fresh" | "recent";
+
+export interface PoolReport extends Verdict {
+	pool: QuotaPool;
+	label: string;
+	windows: UsageWindow[];
+	balances: Balance[];
+	/** False when the source failed or its reading is out of date. A headers pool that awaits a reply is readable. */
+	readable: boolean;
+}
+
+export interface PoolWatch {
+	pool: QuotaPool;
+	report(freshness: Freshness): Promise<PoolReport>;
+	observe?(headers: Record<string, string>): void;
+	dispose?(): void;
+}
+
+export function watchPool(pool: QuotaPool, host: Required<QuotaHost>, timing: Timing): PoolWatch {
+	if (pool.source !== "headers") {
+		const poller = createPoller((signal) => readPool(pool, host, signal), host.now, timing);
+		const report = async (freshness: Freshness) => reportOn(pool, await poller[freshness](), host.now());
+		return { pool, report, dispose: poller.dispose };
+	}
+	let seen: Figures | undefined;
+	return {
+		pool,
+		report: async () => reportOn(pool, seen && stillCurrent(seen, host.now()), host.now()),
+		observe(headers) {
+			seen = readHeaders(headers, host.now()) ?? seen;
+		},
+	};
+}
+
+/** With no reading a request goes through, since its reply is the only way to get one. */
+function reportOn(pool: QuotaPool, reading: Reading | undefined, now: number): PoolReport {
+	const { windows = [], balances = [] } = reading && !("unreadable" in reading) ? reading : {};
+	const verdict = reading
+		? judge(reading, pool, now)
+		: { allow: true, reason: "no current reading; a reply brings one" };
+	return { pool, label: labelOf(pool), windows, balances, readable: !reading || !faultIn(reading, now), ...verdict };
+}
+
+function labelOf(pool: QuotaPool): string {
+	switch (pool.source) {
+		case "gateway":
+			return [pool.plan.provider, pool.plan.plan].filter(Boolean).join(" ") || new URL(pool.endpoint).host;
+		case "headers":
+			return `${pool.managedModels[0]?.provider} subscription`;
+		default:
+			return pool.provider;
+	}
+}

@@ -1,0 +1,65 @@
+import * as fc from "fast-check";
+import { Value } from "typebox/value";
+import { describe, expect, it } from "vitest";
+import { parseQuota, QuotaSetting } from "../../src/config/quota.ts";
+import { FALLBACK, MANAGED, MODELS, PLAN } from "./support.ts";
+
+const GATEWAY = { ...MODELS, endpoint: "http://127.0.0.1:8080/v1/quota", plan: PLAN };
+const DEEPSEEK = { ...MODELS, source: "deepseek", floor: { CNY: 10 } };
+
+describe("parseQuota", () => {
+	it("is off when absent", () => expect(parseQuota(undefined)).toEqual({ pools: [], problems: [] }));
+
+	it("fills in the defaults", () => {
+		const setting = [GATEWAY, DEEPSEEK, { ...MODELS, source: "openrouter" }, { ...MODELS, source: "headers" }];
+		expect(Value.Check(QuotaSetting, setting)).toBe(true);
+		expect(parseQuota(setting).pools).toMatchObject([
+			{ source: "gateway", threshold: 80, managedModels: [MANAGED], fallbackModel: FALLBACK },
+			{ source: "deepseek", provider: "vendor" },
+			{ source: "openrouter", provider: "vendor", threshold: 80 },
+			{ source: "headers", threshold: 80 },
+		]);
+	});
+
+	it("takes a managed model with no level, keeping a colon in its id", () => {
+		const { pools } = parseQuota({ ...GATEWAY, managedModels: ["a/b:free", "a/c:free:high"] });
+		expect(pools[0]?.managedModels.map(({ id }) => id)).toEqual(["b:free", "c:free"]);
+	});
+
+	it.each([
+		["quota", null],
+		["quota.endpoint", { ...MODELS, plan: PLAN }],
+		["quota.endpoint", { ...GATEWAY, endpoint: "localhost:8080" }],
+		["quota.endpoint", { ...GATEWAY, endpoint: "http://me:secret@localhost" }],
+		["quota.source", { ...GATEWAY, source: "other" }],
+		["quota.treshold", { ...GATEWAY, treshold: 5 }],
+		["quota.plan.windows", { ...GATEWAY, plan: { windows: [] } }],
+		["quota.plan.threshold", { ...GATEWAY, plan: { ...PLAN, threshold: 101 } }],
+		["quota.managedModels[0]", { ...GATEWAY, managedModels: ["shared"] }],
+		["quota.fallbackModel", { ...GATEWAY, fallbackModel: "vendor/worker" }],
+		["quota.fallbackModel", { ...GATEWAY, fallbackModel: "vendor/team/shared:low" }],
+		["quota.floor", { ...DEEPSEEK, floor: {} }],
+		["quota.floor.cny", { ...DEEPSEEK, floor: { cny: 1 } }],
+		["quota.provider", { ...DEEPSEEK, managedModels: ["a/x", "b/y"] }],
+	])("names %s", (field, setting) => {
+		expect(parseQuota(setting)).toEqual({ pools: [], problems: [expect.stringContaining(`"${field}"`)] });
+	});
+
+	it("keeps the other pools of a list", () => {
+		const { pools, problems } = parseQuota([{ ...MODELS, source: "deepseek" }, GATEWAY]);
+		expect(pools).toMatchObject([{ source: "gateway" }]);
+		expect(problems).toEqual(['"quota[0].floor" is missing']);
+	});
+
+	it("gives a pool that the schema accepts, or else a problem, whatever a field holds", async () => {
+		const field = fc.constantFrom(...Object.keys({ ...GATEWAY, ...DEEPSEEK }), "provider", "cachePath");
+		await fc.assert(
+			fc.property(fc.constantFrom(GATEWAY, DEEPSEEK), field, fc.jsonValue(), (pool, key, value) => {
+				const setting = { ...pool, [key]: value };
+				const { pools, problems } = parseQuota(setting);
+				return pools.length ? !problems.length && Value.Check(QuotaSetting, setting) : problems.length > 0;
+			}),
+			{ seed: 1, numRuns: 300 },
+		);
+	});
+});
