@@ -1,6 +1,6 @@
 import type { Command, SyntaxNode } from "unbash";
 import { words } from "./options.ts";
-import { childrenOf, variableOf } from "./syntax.ts";
+import { childrenOf, MAX_NESTING, variableOf } from "./syntax.ts";
 
 /** What the command line itself has put in each variable. `@` holds the positional parameters. */
 export type Variables = Map<string, string[]>;
@@ -26,6 +26,8 @@ export function textOf(node: SyntaxNode, variables: Variables): string {
 			.map((part) => textOf(part, variables))
 			.join("");
 	if (node.type === "CommandExpansion" || node.type === "ProcessSubstitution") {
+		// Each level of a nest resolves all those inside it, so a deep one would cost its depth squared.
+		if (node.text.split(/[$<>]\(/).length > MAX_NESTING) return node.text;
 		const command = node.script?.commands[0]?.command;
 		return (command?.type === "Command" ? outputOf(command, variables) : undefined) ?? node.text;
 	}

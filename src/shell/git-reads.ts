@@ -56,7 +56,7 @@ export function gitReads(args: string[]): boolean {
 	// `--` may be another option's value, so it doesn't end the search.
 	const line = splitOptions(rest.filter((arg) => arg !== "--"));
 	if (hasOption(line, "--output", "--ext-diff", "--open-files-in-pager")) return false;
-	const [verb = ""] = line.operands;
+	const verb = rest.find((arg) => !/^(-v|--verbose|-q|--quiet)$/.test(arg)) ?? "";
 	switch (subcommand) {
 		case "grep":
 			return !hasOption(line, "-O");

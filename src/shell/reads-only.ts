@@ -2,7 +2,7 @@ import { type Command, parse, type Redirect, type SyntaxNode } from "unbash";
 import { hasOnlyOptions, hasOption, splitOptions, valuesOf, words } from "./options.ts";
 import { programReads } from "./readers.ts";
 import { MAX_NESTING, nodesOf } from "./syntax.ts";
-import { ANYTHING, hidesOption, isFixed, markedText, NAMES, unsureVariables } from "./unknown-text.ts";
+import { ANYTHING, hidesOption, isFixed, markedText, NAMES, type TextFlow, traceText } from "./unknown-text.ts";
 import { splitFind, splitShell, unwrap } from "./wrappers.ts";
 
 /** All that may be put in a reader's environment. */
@@ -21,7 +21,7 @@ const HARMLESS_WRAPPERS = new Map(
 		nice: "-n",
 		time: "-p",
 		timeout: "-k -s --kill-after --signal --foreground --preserve-status",
-		xargs: "-0 -r -n -L -P -d -I -i -t -a --null --no-run-if-empty --max-args --max-procs --delimiter",
+		xargs: "-0 -r -n -L -P -d -I -i -t --null --no-run-if-empty --max-args --max-procs --delimiter",
 	}),
 );
 
@@ -33,20 +33,20 @@ export function readsOnly(command: string): boolean {
 function scriptReads(source: string, depth: number): boolean {
 	if (!isFixed(source)) return false;
 	const script = parse(source);
-	const unsure = unsureVariables(script);
-	for (const node of nodesOf(script)) if (!nodeReads(node, unsure, depth)) return false;
+	const flow = traceText(script);
+	for (const node of nodesOf(script)) if (!nodeReads(node, flow, depth)) return false;
 	return true;
 }
 
 /** Judges the node alone; its children get their own turn. */
-function nodeReads(node: SyntaxNode, unsure: ReadonlySet<string>, depth: number): boolean {
+function nodeReads(node: SyntaxNode, flow: TextFlow, depth: number): boolean {
 	switch (node.type) {
 		case "Script":
 			return !node.errors?.length;
 		case "Command":
-			return commandReads(node, unsure, depth);
+			return commandReads(node, flow, depth);
 		case "Redirect":
-			return redirectReads(node, node.target ? markedText(node.target, unsure) : ANYTHING);
+			return redirectReads(node, node.target ? markedText(node.target, flow.unsure) : ANYTHING);
 		case "Statement":
 			return !node.background;
 		case "For":
@@ -82,13 +82,14 @@ function redirectReads({ operator }: Redirect, target: string): boolean {
 	return /^\/dev\/(null|stdout|stderr)$/.test(target) || (operator.endsWith("&") && /^(\d+|-)$/.test(target));
 }
 
-function commandReads(command: Command, unsure: ReadonlySet<string>, depth: number): boolean {
+function commandReads(command: Command, { unsure, fedNames }: TextFlow, depth: number): boolean {
 	const assignments = command.prefix.filter((node) => node.type === "Assignment");
 	if (!command.name) return assignments.every(({ name, index }) => !index && !STEERING_VARIABLE.test(name));
 	const settings = assignments.map(({ name, value }) => `${name}=${markedText(value, unsure)}`);
 	const argv = [command.name, ...command.args].map((word) => markedText(word, unsure));
+	const input = fedNames.has(command) ? NAMES : ANYTHING;
 	if (argv[0] === "read") return settings.every((it) => it.startsWith("IFS=")) && setsPlainVariables(argv.slice(1));
-	return settings.every((setting) => HARMLESS_SETTING.test(setting)) && argvReads(argv, depth);
+	return settings.every((setting) => HARMLESS_SETTING.test(setting)) && argvReads(argv, depth, input);
 }
 
 function setsPlainVariables(args: string[]): boolean {
@@ -98,7 +99,8 @@ function setsPlainVariables(args: string[]): boolean {
 	);
 }
 
-function argvReads([path = "", ...args]: string[], depth: number): boolean {
+/** `input` is the marker for what the command's standard input holds. */
+function argvReads([path = "", ...args]: string[], depth: number, input = ANYTHING): boolean {
 	if (depth > MAX_NESTING) return false;
 	const program = path.replace(/^(\/usr)?\/bin\//, "");
 	if (programReads(program, args)) return true;
@@ -108,7 +110,7 @@ function argvReads([path = "", ...args]: string[], depth: number): boolean {
 		const inline = hasOption(line, "-c") && hasOnlyOptions(line, words("-c -l -e -u"));
 		return inline && scriptReads(line.operands[0] ?? ANYTHING, depth + 1);
 	}
-	return wrapperReads(program, args, depth);
+	return wrapperReads(program, args, depth, input);
 }
 
 function findReads(args: string[], depth: number): boolean {
@@ -122,7 +124,7 @@ function findReads(args: string[], depth: number): boolean {
 	);
 }
 
-function wrapperReads(program: string, args: string[], depth: number): boolean {
+function wrapperReads(program: string, args: string[], depth: number, input: string): boolean {
 	const line = unwrap(program, args);
 	const allowed = HARMLESS_WRAPPERS.get(program);
 	if (!line || allowed === undefined) return false;
@@ -133,6 +135,6 @@ function wrapperReads(program: string, args: string[], depth: number): boolean {
 	if (!line.operands.length) return true;
 	if (program !== "xargs") return argvReads(line.operands, depth + 1);
 	const slot = valuesOf(line, "-I", "-i").at(-1);
-	const filled = slot === undefined ? line.operands : line.operands.map((it) => it.replaceAll(slot || "{}", ANYTHING));
-	return argvReads([...filled, ANYTHING], depth + 1);
+	const filled = slot === undefined ? line.operands : line.operands.map((it) => it.replaceAll(slot || "{}", input));
+	return argvReads([...filled, input], depth + 1);
 }

@@ -4,9 +4,12 @@ import { isFixed } from "./unknown-text.ts";
 const SED_OPTIONS = words(`-n -E -r -e -s -u -z --quiet --silent --regexp-extended --expression --separate
 	--unbuffered --null-data --posix --sandbox`);
 
-const SED_ADDRESS = String.raw`(?:\d+(?:~\d+)?|\$|[+~]\d+|/(?:\\.|[^\\/\n])*/[IM]*)`;
-const SED_PART = String.raw`(?:\\.|(?!\k<end>)[^\\\n])*\k<end>`;
-const SED_SUBSTITUTE = String.raw`[sy](?<end>[/|#,:@!%_~])${SED_PART}${SED_PART}[gpiImM\d]*`;
+/** A delimiter inside a bracket expression doesn't end the pattern. */
+const SED_BRACKET = String.raw`\[(?:\^|(?!\^))(?:\]|(?!\]))(?:\[:\w+:\]|\[(?![:.=])|[^\[\]\n])*\]`;
+const SED_ADDRESS = String.raw`(?:\d+(?:~\d+)?|\$|[+~]\d+|/(?:\\.|${SED_BRACKET}|[^\\/\[\n])*/[IM]*)`;
+const SED_PATTERN = String.raw`(?:\\.|${SED_BRACKET}|(?!\k<end>)[^\\\[\n])*`;
+const SED_REPLACEMENT = String.raw`(?:\\.|(?!\k<end>)[^\\\n])*`;
+const SED_SUBSTITUTE = String.raw`s(?<end>[/|#,@!%_~])${SED_PATTERN}\k<end>${SED_REPLACEMENT}\k<end>[gpiImM\d]*`;
 /** One command that at most prints: `w`, `W`, `e` and the `w` and `e` flags of `s` are absent. */
 const SED_COMMAND = new RegExp(
 	String.raw`[\s;]*(?:${SED_ADDRESS}(?: *, *${SED_ADDRESS})? *)?(?:! *)?` +

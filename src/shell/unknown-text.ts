@@ -1,5 +1,4 @@
 import type { ParsedScript, SyntaxNode } from "unbash";
-import { words } from "./options.ts";
 import { childrenOf, nodesOf, variableOf } from "./syntax.ts";
 
 // Text that only exists at run time is marked in an argument by one of two private-use characters.
@@ -19,19 +18,38 @@ export function hidesOption(text: string): boolean {
 	return text.includes(ANYTHING) || (!isFixed(name) && name.replaceAll(NAMES, "").startsWith("-"));
 }
 
-const PRINTS_NAMES = /^(pwd|ls|which|realpath|dirname|find|git (rev-parse|merge-base|ls-files|describe))( |$)/;
-const KEEPS_LINES = new Set(words("head tail sort uniq"));
+const PRINTS_NAMES =
+	/^(pwd|ls|which|realpath|dirname(?! -)|find|git (rev-parse|merge-base|ls-files|describe)|(grep|rg) (-[rRiEF]*l[rRiEF]*|--files))( |$)/;
+/** Filters that pass on some of their input's lines, unchanged. */
+const KEEPS_LINES = /^((head|tail)( -n ?\+?\d+| -\d+)?|sort( -[ruVz]+)?|uniq|grep( -[viEF]+)* [^-\s]\S*)$/;
 
-function printsNames(script: ParsedScript | undefined): boolean {
+function textOfCommand(node: SyntaxNode | undefined): string {
+	if (node?.type !== "Command") return "";
+	return [node.name, ...node.args].map((word) => (word?.type === "Word" ? word.value : "")).join(" ");
+}
+
+function printsNames(stages: readonly (SyntaxNode | undefined)[]): boolean {
+	const [first = "", ...filters] = stages.map(textOfCommand);
+	return PRINTS_NAMES.test(first) && !/ -(printf|exec)/.test(first) && filters.every((it) => KEEPS_LINES.test(it));
+}
+
+function stagesOf(script: ParsedScript | undefined): readonly (SyntaxNode | undefined)[] {
 	const only = script?.commands.length === 1 ? script.commands[0]?.command : undefined;
-	const [first, ...filters] = only?.type === "Pipeline" ? only.commands : [only];
-	if (first?.type !== "Command") return false;
-	const args = first.args.map((arg) => (arg.type === "Word" ? arg.value : arg.text));
-	return (
-		PRINTS_NAMES.test([first.name?.value, ...args].join(" ")) &&
-		!args.some((arg) => /^-(printf|exec)/.test(arg) || (first.name?.value === "dirname" && arg.startsWith("-"))) &&
-		filters.every((it) => it.type === "Command" && KEEPS_LINES.has(it.name?.value ?? "") && it.args.length < 3)
-	);
+	return only?.type === "Pipeline" ? only.commands : [only];
+}
+
+/** The commands whose input is a list of names: `xargs` or `while read` after the likes of `find`. */
+function commandsFedNames(script: ParsedScript): Set<SyntaxNode> {
+	const fed = new Set<SyntaxNode>();
+	for (const node of nodesOf(script)) {
+		if (node.type !== "Pipeline") continue;
+		const at = node.commands.findIndex((stage) => stage.type === "While" || /^xargs /.test(textOfCommand(stage)));
+		const stage = node.commands[at];
+		const reader = stage?.type === "While" ? stage.clause.commands[0]?.command : stage;
+		if (reader?.type === "Command" && !reader.redirects.length && printsNames(node.commands.slice(0, at)))
+			fed.add(reader);
+	}
+	return fed;
 }
 
 /** An argument after quote removal, with markers for its expansions. `unsure` variables may hold anything. */
@@ -57,7 +75,7 @@ export function markedText(node: SyntaxNode, unsure: ReadonlySet<string>): strin
 		case "BraceExpansion":
 			return /[{,]['"\\]*-|[$`]|[{,][,}]/.test(node.text) ? ANYTHING : NAMES;
 		case "CommandExpansion":
-			return printsNames(node.script) ? NAMES : ANYTHING;
+			return printsNames(stagesOf(node.script)) ? NAMES : ANYTHING;
 		case "SimpleExpansion":
 		case "ParameterExpansion": {
 			const name = variableOf(node) ?? "";
@@ -74,13 +92,19 @@ function mayHoldOption(text: string): boolean {
 	return text.includes(ANYTHING) || new RegExp(`(^|\\s)${NAMES}*-`).test(text);
 }
 
-/** The variables that a script may set to something other than names. */
-export function unsureVariables(script: ParsedScript): Set<string> {
+export interface TextFlow {
+	/** The variables that the script may set to something other than names. */
+	unsure: ReadonlySet<string>;
+	fedNames: ReadonlySet<SyntaxNode>;
+}
+
+export function traceText(script: ParsedScript): TextFlow {
+	const fedNames = commandsFedNames(script);
 	const settings: [name: string, values: readonly SyntaxNode[] | undefined][] = [["REPLY", undefined]];
 	for (const node of nodesOf(script)) {
 		if (node.type === "Assignment") settings.push([node.name, [node.value]]);
 		if (node.type === "For") settings.push([node.name.value, node.wordlist]);
-		if (node.type === "Command" && node.name?.value === "read")
+		if (node.type === "Command" && node.name?.value === "read" && !fedNames.has(node))
 			for (const arg of node.args) settings.push([arg.type === "Word" ? arg.value : arg.name, undefined]);
 	}
 	// Doubt spreads from one variable to those built from it, in any order, since a loop runs its body again.
@@ -90,5 +114,5 @@ export function unsureVariables(script: ParsedScript): Set<string> {
 		for (const [name, values] of settings)
 			if (!values || values.some((value) => mayHoldOption(markedText(value, unsure)))) unsure.add(name);
 	}
-	return unsure;
+	return { unsure, fedNames };
 }
