@@ -79,7 +79,7 @@ function reportMisses(rows: Row[]): void {
 		const task = classify(text);
 		if (task.band === band && task.work === work) continue;
 		console.log(`${band}/${work} -> ${task.band}/${task.work} (${task.cues.join(", ")})`);
-		console.log(`  ${JSON.stringify(text.slice(0, 400))}`);
+		console.log(`  ${JSON.stringify(text.slice(0, 700))}`);
 	}
 }
 

@@ -25,6 +25,7 @@ const VERB_VOTES: Record<Verb, [Band, number]> = {
 	edit: ["spec", 3],
 	inquire: ["spec", 2.6],
 	remove: ["spec", 1.8],
+	check: ["spec", 1.6],
 	rework: ["spec", 1.2],
 	look: ["spec", 0.7],
 	read: ["weak", 0.6],
@@ -87,6 +88,9 @@ function leaning({ verb, term, object, rest }: Order): [Band, number] {
 	const compiles = rest.length === 0 || (rest.length < 4 && /^(?:the|it)$/.test(rest[0]?.text ?? ""));
 	if (term.text === "build" && compiles && !has(object, "interface")) return VERB_VOTES.command;
 	if (makes && /^(?:plan|strategy|计划|方案)$/.test(object?.text ?? "")) return VERB_VOTES.plan;
+	if (/^(?:give|provide|给出|给我一个)$/.test(term.text) && rest.slice(0, 5).some((each) => has(each, "answer"))) {
+		return VERB_VOTES.inquire;
+	}
 	if (verb === "revise" && has(object, "prose")) return VERB_VOTES.change;
 	const restyles = ["remove", "revise", "rework"].includes(verb) || /^(?:optimi[sz]e|simplify|优化)$/.test(term.text);
 	return restyles && has(object, "interface") ? VERB_VOTES.change : VERB_VOTES[verb];

@@ -6,11 +6,13 @@ const CONTEXT_TAGS = `skill file files attachment attachments attached_files add
 
 const OPENER = /<([a-z][\w-]{2,24})(?:>| [^<>\n]{0,500}>)|`{3,12}|~{3,12}/g;
 
+const IMAGE_FILE = /\.(?:png|jpe?g|gif|webp)">$/i;
+
 /** Editors that send their state first put the request under a heading of this form. */
 const REQUEST_HEADING = /^#{1,3} My request(?: for \w{1,20})?:/m;
 
 export interface Blocks {
-	/** The text outside every block. */
+	/** The text outside every block, with `[image]` for an attached image. */
 	loose: string;
 	/** The content of each code fence. */
 	fenced: string[];
@@ -32,7 +34,7 @@ export function splitBlocks(text: string): Blocks {
 		// An unclosed tag is a word in a sentence; an unclosed fence runs to the end.
 		if (end < 0 && tag) continue;
 		if (!tag) fenced.push(text.slice(start, end < 0 ? undefined : end));
-		loose += `${text.slice(from, match.index)}\n`;
+		loose += `${text.slice(from, match.index)}${tag && IMAGE_FILE.test(match[0]) ? "[image]" : ""}\n`;
 		from = end < 0 ? text.length : end + closer.length;
 		OPENER.lastIndex = from;
 	}

@@ -2,6 +2,7 @@ import { bandOf } from "./band.ts";
 import { clausesOf } from "./clauses.ts";
 import { complexityCue } from "./complexity.ts";
 import { readRequest } from "./request.ts";
+import { sizeOf } from "./size.ts";
 import type { Task } from "./types.ts";
 import { workOf } from "./work.ts";
 
@@ -9,14 +10,14 @@ import { workOf } from "./work.ts";
 export function classify(text: string): Task {
 	const request = readRequest(text);
 	const clauses = clausesOf(request.prose);
+	const size = sizeOf(request, clauses);
 	const { band, cues } = bandOf(request, clauses);
-	const size = complexityCue(request, clauses);
-	const { work, cues: workCues } =
-		band === "weak" ? { work: "routine" as const, cues: [] } : workOf(clauses, size !== undefined);
+	const typed = band === "weak" ? undefined : workOf(clauses, size);
+	const complex = complexityCue(clauses, size);
 	return {
 		band,
-		complexity: size || work === "complex" ? "complex" : "simple",
-		work,
-		cues: [...new Set([...cues, ...workCues, ...(size ? [size] : [])])],
+		complexity: complex || typed?.work === "complex" ? "complex" : "simple",
+		work: typed?.work ?? "routine",
+		cues: [...new Set([...cues, typed?.cue, complex])].filter((cue) => cue !== undefined),
 	};
 }

@@ -1,6 +1,6 @@
 import { chineseOrders } from "./chinese.ts";
 import { englishOrders } from "./english.ts";
-import { has, isChinese, type Term, termsOf } from "./terms.ts";
+import { has, isChinese, type Tag, type Term, termsOf } from "./terms.ts";
 import type { Order } from "./verb.ts";
 
 export interface Clause {
@@ -11,6 +11,8 @@ export interface Clause {
 }
 
 const MARKS = ".,;:!?\n";
+/** Reading a clause is quadratic in its length, so text without punctuation is cut at this many terms. */
+const LONGEST_CLAUSE = 80;
 
 /** Cuts prose at punctuation and at words such as "and", and finds what each piece orders or asks. */
 export function clausesOf(prose: string): Clause[] {
@@ -24,12 +26,20 @@ export function clausesOf(prose: string): Clause[] {
 	};
 	for (const term of termsOf(prose)) {
 		const isMark = MARKS.includes(term.text);
-		if (has(term, "joint")) close(false);
+		if (has(term, "joint") || terms.length === LONGEST_CLAUSE) close(false);
 		if (!isMark || term.text === "?") terms.push(term);
 		if (isMark) close(term.text !== ",");
 	}
 	close(true);
 	return clauses;
+}
+
+export function findTerm(clauses: Clause[], tag: Tag): Term | undefined {
+	for (const { terms } of clauses) {
+		const found = terms.find((term) => term.tags.includes(tag));
+		if (found) return found;
+	}
+	return undefined;
 }
 
 function readClause(terms: Term[], opensSentence: boolean): Clause {

@@ -15,7 +15,8 @@ export function englishOrders(terms: Term[], opensSentence: boolean): Order[] {
 		if (verb) orders.push({ verb, term, object: objectOf(rest), rest });
 		// In "use the API to build a client", the purpose is the order.
 		const purpose =
-			term.text === "to" && orders.some((order) => has(order.term, "look", "read") || order.term.text === "use");
+			term.text === "to" &&
+			orders.some((order) => has(order.term, "look", "check", "read") || order.term.text === "use");
 		atHead = has(term, "lead") || purpose || (atHead && !verb && isPreamble(term));
 	}
 	return orders;
@@ -43,7 +44,7 @@ function headVerb(terms: Term[], at: number, expected: boolean): Verb | undefine
 /** "In the settings page add a toggle" has no comma, but its verb is hardly ever anything else. */
 function strayVerb(terms: Term[], at: number, orders: Order[]): Verb | undefined {
 	const [before, term] = [terms[at - 1], terms[at]];
-	if (!term || orders.some((order) => !has(order.term, "look", "read"))) return undefined;
+	if (!term || orders.some((order) => !has(order.term, "look", "check", "read"))) return undefined;
 	if (has(before, "article", "speaker", "negation", "doubt", "defect", "wish") || before?.text === "to")
 		return undefined;
 	const afterPlace = has(terms[0], "preposition") && (before?.text.startsWith("§") || has(terms[at + 1], "article"));

@@ -1,4 +1,5 @@
 import { splitBlocks } from "./blocks.ts";
+import { maskNames } from "./names.ts";
 
 /** A message, reduced to what its author asks. */
 export interface Request {
@@ -27,11 +28,6 @@ const CODE_OR_LOG = [
 	/^\s*(?:[\w.[\]]+ [+-]?= |"[\w-]+": |[\w.]+\(.*\)$)|^(?: {4}|\t)\s*(?:return|if|for|raise|else)\b/,
 ];
 const LIST_MARKER = /^\s*(?:[-*•] |\d{1,2}(?:[.)] |[.)、](?!\d)))/;
-const QUOTED = /`[^`]{1,300}`|"[^"]{1,80}"|“[^”]{1,80}”|「[^」]{1,80}」/g;
-const ASCII_RUN = /(?:[\w@#~]|(?<![\w.\u4e00-\u9fff])\.(?=[a-z./]))[\w@#~./\\:%=&+-]*[\w/]/g;
-const DOC_NAME = /\.(?:mdx?|mdc|rst|adoc|tex)(?::[\d-]+)?$|^@?(?:readme|changelog)$/i;
-const PLAN_NAME = /(?:plan|design|roadmap|prd|architecture)[^/]*$/i;
-const FILE_NAME = /^[@.]|^#\w+:|\w\.[a-z]\w{0,6}(?::[\d-]+)?$|\/.*\/|^(?:src|lib|app|packages)\//i;
 
 export function readRequest(text: string): Request {
 	const { loose, fenced } = splitBlocks(text);
@@ -71,20 +67,4 @@ function errorAt(line: string): number {
 /** A sentence may end in a scrap of code, so a line that starts with a run of plain words is kept. */
 function isPasted(line: string): boolean {
 	return !/^(?:[A-Za-z',]+ ){4}|^[\u4e00-\u9fff]{2}/.test(line) && CODE_OR_LOG.some((pattern) => pattern.test(line));
-}
-
-/** Hides the words inside names and quotations: `fix-error.ts` neither asks for a fix nor reports an error. */
-function maskNames(line: string): string {
-	return line
-		.replace(/\[image ?#?\d*\]|!\[[^\]]{0,80}\]/gi, " §image ")
-		.replace(QUOTED, (quoted) => (quoted.length === line.length ? quoted : (maskOf(quoted.slice(1, -1)) ?? " §code ")))
-		.replace(ASCII_RUN, (run) => maskOf(run) ?? run)
-		.replace(/[，。；：！？]/g, (mark) => (mark === "。" ? "." : mark.normalize("NFKC")));
-}
-
-function maskOf(name: string): string | undefined {
-	if (name.includes("://")) return " §code ";
-	if (DOC_NAME.test(name)) return PLAN_NAME.test(name) ? " §plan " : " §doc ";
-	if (FILE_NAME.test(name)) return " §file ";
-	return /_|^[a-z]+[A-Z]/.test(name) ? " §code " : undefined;
 }

@@ -44,7 +44,9 @@ export function has(term: Term | undefined, ...tags: Tag[]): boolean {
 
 /** Cuts prose into terms, taking the longest listed phrase at each point. Chinese needs no other segmenting. */
 export function termsOf(prose: string): Term[] {
-	const tokens = (prose.toLowerCase().replace(/['’]/g, "").match(TOKEN) ?? []).map(simplify);
+	const tokens = (
+		prose.normalize("NFKC").replaceAll("。", ".").toLowerCase().replace(/['’]/g, "").match(TOKEN) ?? []
+	).map(simplify);
 	const terms: Term[] = [];
 	for (let at = 0; at < tokens.length; ) {
 		let term: Term = { text: tokens[at] ?? "", tags: [] };

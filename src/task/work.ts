@@ -1,40 +1,39 @@
-import type { Clause } from "./clauses.ts";
-import { has, type Tag, type Term } from "./terms.ts";
+import { type Clause, findTerm } from "./clauses.ts";
+import type { Size } from "./size.ts";
+import { has, type Term } from "./terms.ts";
 import type { Work } from "./types.ts";
 import { isNoun, type Order } from "./verb.ts";
 
-const MANY_ORDERS = 6;
+/** A request of this size spans modules about as often as not, whatever it says. */
+const SPRAWLING: Size = { words: 150, parts: 4 };
+const DETAILED_WORDS = 50;
 
 /** The first type that fits wins. Each test returns its cue. */
-const TESTS: [Work, (clauses: Clause[], isLarge: boolean) => string | undefined][] = [
+const TESTS: [Work, (clauses: Clause[], size: Size) => string | undefined][] = [
 	["plan", planCue],
-	["vision", (clauses) => cue("picture", find(clauses, "picture"))],
+	["vision", (clauses) => cue("picture", findTerm(clauses, "picture"))],
 	["docs", docsCue],
 	["complex", complexCue],
 ];
 
-/** `isLarge` says that the request is long or has many parts. */
-export function workOf(clauses: Clause[], isLarge: boolean): { work: Work; cues: string[] } {
+/** The work type with its cue, or nothing for routine work. */
+export function workOf(clauses: Clause[], size: Size): { work: Work; cue: string } | undefined {
 	for (const [work, test] of TESTS) {
-		const found = test(clauses, isLarge);
-		if (found) return { work, cues: [found] };
+		const found = test(clauses, size);
+		if (found) return { work, cue: found };
 	}
-	return { work: "routine", cues: [] };
+	return undefined;
 }
 
 function cue(kind: string, term: Term | undefined): string | undefined {
 	return term && (term.text.startsWith("§") ? `${kind} file` : `${kind} "${term.text}"`);
 }
 
-function find(clauses: Clause[], tag: Tag): Term | undefined {
-	return clauses.flatMap((clause) => clause.terms).find((term) => has(term, tag));
-}
-
 /** The orders that name a kind of work. */
 function ordersOf(clauses: Clause[]): Order[] {
 	return clauses
 		.flatMap((clause) => clause.orders)
-		.filter(({ term }) => !has(term, "look", "read", "command", "proceed"));
+		.filter(({ term }) => !has(term, "look", "check", "read", "command", "proceed"));
 }
 
 function planCue(clauses: Clause[]): string | undefined {
@@ -44,33 +43,48 @@ function planCue(clauses: Clause[]): string | undefined {
 		const shapes = has(term, "build", "write", "document", "change", "revise", "inquire") && !has(term, "telling");
 		if (shapes && has(object, "blueprint")) return cue("planning", object);
 	}
-	if (find(clauses, "defect")) return undefined;
+	if (findTerm(clauses, "defect")) return undefined;
 	const asks = clauses.filter(
-		(clause) => clause.question || clause.orders.some(({ term }) => has(term, "inquire", "look")),
+		(clause) => clause.question || clause.orders.some(({ term }) => has(term, "inquire", "check", "look")),
 	);
-	return cue("decision", find(asks, "decision"));
+	return cue("decision", findTerm(asks, "decision"));
 }
 
-/** Prose is the object of the main order; a document that is only read or carried out doesn't count. */
+/** Prose is what the main order acts on; a document that is only read or carried out doesn't count. */
 function docsCue(clauses: Clause[]): string | undefined {
 	const orders = ordersOf(clauses);
 	const main = orders.find((order) => order.verb !== "inquire") ?? orders[0];
-	if (!main) return undefined;
-	if (main.verb === "edit" || main.verb === "document") return cue("prose", main.term);
-	// "In README.md, reorder the lists" names its object first.
-	const opening = clauses[0]?.terms ?? [];
-	const object = main.object ?? (/^(?:in|在)$/.test(opening[0]?.text ?? "") ? opening.findLast(isNoun) : undefined);
-	if (main.verb === "implement" && object?.text.startsWith("§")) return undefined;
-	return has(object, "prose") ? cue("prose", object) : undefined;
+	if (main?.verb === "edit" || main?.verb === "document") return cue("prose", main.term);
+	if (main?.verb === "implement" && (!main.object || main.object.text.startsWith("§"))) return undefined;
+	if (main?.term.text === "use") return undefined;
+	if (main?.object && has(main.term, "change") && has(main.object, "answer")) return undefined;
+	if (has(main?.object, "prose")) return cue("prose", main?.object);
+	// "Add a badge to the README" acts on its destination.
+	const place = main?.rest.findIndex((term) => /^(?:to|in|into|到)$/.test(term.text)) ?? -1;
+	const destination = place < 0 ? undefined : main?.rest.slice(place + 1, place + 4).find(isNoun);
+	if (has(destination, "prose") && destination?.text !== "docs") return cue("prose", destination);
+	return main?.object ? undefined : cue("prose", proseTopic(clauses));
 }
 
-function complexCue(clauses: Clause[], isLarge: boolean): string | undefined {
-	const named = cue("hard cause", find(clauses, "elusive")) ?? cue("whole system", find(clauses, "breadth"));
+/** With no object to go by, a request that names documents first and most is about them. */
+function proseTopic(clauses: Clause[]): Term | undefined {
+	const faulty = clauses.filter((clause) => findTerm([clause], "defect"));
+	const nouns = (faulty.length > 0 ? faulty : clauses)
+		.filter(({ terms }) => !terms.some((term) => has(term, "source", "read", "check", "proceed")))
+		.flatMap(({ terms }) => terms.filter(isNoun));
+	const prose = nouns.filter((noun) => has(noun, "prose"));
+	return prose[0] === nouns[0] && prose.length * 2 > nouns.length ? prose[0] : undefined;
+}
+
+function complexCue(clauses: Clause[], { words, parts }: Size): string | undefined {
+	const named = cue("hard cause", findTerm(clauses, "elusive")) ?? cue("whole system", findTerm(clauses, "breadth"));
 	if (named) return named;
-	const orders = ordersOf(clauses);
-	const whole = orders.find(({ term, object }) => {
+	const detailed = words >= DETAILED_WORDS;
+	const whole = ordersOf(clauses).find(({ term, object }) => {
 		if (has(term, "implement") && has(object, "blueprint")) return true;
-		return has(object, "product") && (has(term, "implement", "maintain") || (isLarge && has(term, "build")));
+		return has(object, "product") && (has(term, "implement", "maintain") || (detailed && has(term, "build")));
 	});
-	return cue("whole system", whole?.object) ?? (orders.length >= MANY_ORDERS ? `${orders.length} orders` : undefined);
+	if (whole) return cue("whole system", whole.object);
+	if (detailed && parts >= SPRAWLING.parts) return `${parts} parts`;
+	return words >= SPRAWLING.words ? "long request" : undefined;
 }

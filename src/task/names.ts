@@ -1,0 +1,30 @@
+const QUOTED = /`[^`]{1,300}`|"[^"]{1,80}"|“[^”]{1,80}”|「[^」]{1,80}」/g;
+const ASCII_RUN = /(?:[\w@#~]|(?<![\w.\u4e00-\u9fff])\.(?=[a-z./]))[\w@#~./\\:%=&+-]{0,300}[\w/]/g;
+const DOC_NAME = /\.(?:mdx?|mdc|rst|adoc|tex)(?::[\d-]+)?$|^@(?:readme|changelog)$/i;
+const PLAN_NAME = /(?:plan|design|roadmap|prd|architecture)[^/]*$/i;
+const FILE_NAME = /^[@.]|^#\w+:|\w\.[a-z]\w{0,6}(?::[\d-]+)?$|\/.*\/|^(?:src|lib|app|packages)\//i;
+const IMAGE_NAME = /\.(?:png|jpe?g|gif|webp|bmp|heic)$/i;
+/** An image is there to be looked at, not an asset to be used, when its name or its line says so. */
+const SHOWN =
+	/screen|clipboard|capture|\bimage\d*\.|20\d\d-?\d\d|\b(?:see|look|attached|like|match|reference|shows?)\b|看|参考|參考|如|根据|根據/i;
+
+/** Hides the words inside names and quotations: `fix-error.ts` neither asks for a fix nor reports an error. */
+export function maskNames(line: string): string {
+	let shown: boolean | undefined;
+	const maskOf = (name: string) => {
+		if (!IMAGE_NAME.test(name)) return placeholderOf(name);
+		shown ??= SHOWN.test(line);
+		return shown ? " §image " : " §file ";
+	};
+	return line
+		.replace(/\[image[ #:\d]{0,6}\]|!\[[^\]]{0,80}\]|<image\b/gi, " §image ")
+		.replace(QUOTED, (quoted) => (quoted.length === line.length ? quoted : (maskOf(quoted.slice(1, -1)) ?? " §code ")))
+		.replace(ASCII_RUN, (run) => maskOf(run) ?? run);
+}
+
+function placeholderOf(name: string): string | undefined {
+	if (name.includes("://")) return " §code ";
+	if (DOC_NAME.test(name)) return PLAN_NAME.test(name) ? " §plan " : " §doc ";
+	if (FILE_NAME.test(name)) return " §file ";
+	return /_|^[a-z]+[A-Z]/.test(name) ? " §code " : undefined;
+}
