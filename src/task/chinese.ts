@@ -8,13 +8,19 @@ export function chineseOrders(terms: Term[]): Order[] {
 	const occasion = terms.findIndex((term) => has(term, "moment"));
 	let muted = occasion >= 0;
 	for (const [at, term] of terms.entries()) {
-		if (has(term, "negation", "past")) muted = true;
+		if (has(term, "negation", "past", "purpose")) muted = true;
 		else if (at === occasion || (has(term, "lead") && !has(terms[at - 1], "negation"))) muted = false;
 		const verb = verbOf(term);
 		if (!verb || muted || (verb !== "fix" && !isOrdered(terms, at))) continue;
 		orders.push({ verb, term, object: objectOf(terms, at), rest: terms.slice(at + 1) });
 	}
-	return orders;
+	return endsInDefect(terms) ? orders.filter(({ term }) => !has(term, "build", "change", "remove", "command")) : orders;
+}
+
+/** "创建订单失败" reports a failure: its verb names a feature. */
+function endsInDefect(terms: Term[]): boolean {
+	const isRequest = terms.some((term) => has(term, "lead", "condition") || term.text === "一下");
+	return !isRequest && terms.slice(-2).some((term) => has(term, "defect"));
 }
 
 function isOrdered(terms: Term[], at: number): boolean {

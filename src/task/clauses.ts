@@ -66,7 +66,8 @@ function questionWord(terms: Term[], opensSentence: boolean): Term | undefined {
 	const at = terms.findIndex((term) => !has(term, "filler", "joint") && !term.text.startsWith("§"));
 	const head = terms[at];
 	// "Where we show the price" and "§file is empty" state something.
-	const states = has(terms[at + 1], "speaker") || (at > 0 && has(head, "predicate") && !has(terms[at - 1], "filler"));
+	const states =
+		has(terms[at + 1], "speaker") || (has(head, "predicate") && /^(?:§|you$)/.test(terms[at - 1]?.text ?? ""));
 	const opens = has(head, "opener") && (terms.at(-1)?.text === "?" || (opensSentence && !states));
-	return opens ? head : terms.find((term) => has(term, "question"));
+	return opens ? head : terms.find((term) => has(term, "question", "choice"));
 }

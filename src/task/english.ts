@@ -31,7 +31,13 @@ function isPreamble(term: Term): boolean {
 function headVerb(terms: Term[], at: number, expected: boolean): Verb | undefined {
 	const [before, term, next] = [terms[at - 1], terms[at], terms[at + 1]];
 	if (!term || isPreamble(term)) return undefined;
-	if (has(before, "wish") && /^(?:an?|some|another)$/.test(term.text)) return "build";
+	// "I want a menu" and "can we get a menu" order one without a verb of making.
+	const wanted = has(before, "wish")
+		? term
+		: has(before, "lead") && /^(?:get|have)$/.test(term.text)
+			? next
+			: undefined;
+	if (/^(?:an?|some|another)$/.test(wanted?.text ?? "")) return "build";
 	// "Build fails" and "search is slow" start with a noun, "I use Vite" with a habit.
 	if (has(next, "predicate") || has(before, "speaker")) return undefined;
 	if (!expected && !has(before, "helper")) return verbOf(term);

@@ -1,4 +1,5 @@
 import { type Clause, findTerm } from "./clauses.ts";
+import { asksForAnswer } from "./leaning.ts";
 import type { Size } from "./size.ts";
 import { has, type Term } from "./terms.ts";
 import type { Work } from "./types.ts";
@@ -44,6 +45,8 @@ function planCue(clauses: Clause[]): string | undefined {
 		if (shapes && has(object, "blueprint")) return cue("planning", object);
 	}
 	if (findTerm(clauses, "defect")) return undefined;
+	const choice = findTerm(clauses, "choice");
+	if (choice) return cue("decision", choice);
 	const asks = clauses.filter(
 		(clause) => clause.question || clause.orders.some(({ term }) => has(term, "inquire", "check", "look")),
 	);
@@ -56,8 +59,7 @@ function docsCue(clauses: Clause[]): string | undefined {
 	const main = orders.find((order) => order.verb !== "inquire") ?? orders[0];
 	if (main?.verb === "edit" || main?.verb === "document") return cue("prose", main.term);
 	if (main?.verb === "implement" && (!main.object || main.object.text.startsWith("§"))) return undefined;
-	if (main?.term.text === "use") return undefined;
-	if (main?.object && has(main.term, "change") && has(main.object, "answer")) return undefined;
+	if (main && (main.term.text === "use" || asksForAnswer(main))) return undefined;
 	if (has(main?.object, "prose")) return cue("prose", main?.object);
 	// "Add a badge to the README" acts on its destination.
 	const place = main?.rest.findIndex((term) => /^(?:to|in|into|到)$/.test(term.text)) ?? -1;
@@ -71,18 +73,25 @@ function proseTopic(clauses: Clause[]): Term | undefined {
 	const faulty = clauses.filter((clause) => findTerm([clause], "defect"));
 	const nouns = (faulty.length > 0 ? faulty : clauses)
 		.filter(({ terms }) => !terms.some((term) => has(term, "source", "read", "check", "proceed")))
-		.flatMap(({ terms }) => terms.filter(isNoun));
+		.flatMap(({ terms, orders }) =>
+			terms.filter((term) => isNoun(term) && !orders.some((order) => order.term === term)),
+		);
 	const prose = nouns.filter((noun) => has(noun, "prose"));
 	return prose[0] === nouns[0] && prose.length * 2 > nouns.length ? prose[0] : undefined;
 }
 
 function complexCue(clauses: Clause[], { words, parts }: Size): string | undefined {
-	const named = cue("hard cause", findTerm(clauses, "elusive")) ?? cue("whole system", findTerm(clauses, "breadth"));
+	const orders = ordersOf(clauses);
+	const elusive = has(orders[0]?.term, "build", "write") ? undefined : findTerm(clauses, "elusive");
+	const named = cue("hard cause", elusive) ?? cue("whole system", findTerm(clauses, "breadth"));
 	if (named) return named;
 	const detailed = words >= DETAILED_WORDS;
-	const whole = ordersOf(clauses).find(({ term, object }) => {
+	const whole = orders.find(({ term, object }) => {
 		if (has(term, "implement") && has(object, "blueprint")) return true;
-		return has(object, "product") && (has(term, "implement", "maintain") || (detailed && has(term, "build")));
+		return (
+			has(object, "product") &&
+			(has(term, "implement", "maintain") || /^(?:rewrite|重写)$/.test(term.text) || (detailed && has(term, "build")))
+		);
 	});
 	if (whole) return cue("whole system", whole.object);
 	if (detailed && parts >= SPRAWLING.parts) return `${parts} parts`;

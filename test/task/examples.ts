@@ -51,7 +51,58 @@ const LINES: Partial<Record<`${Band} ${Work}`, string>> = {
 		這個錯誤是什麼意思
 		為什麼部署後讀不到環境變數
 		請幫我重構這個模組
-		目前的實作有支援多執行緒嗎？`,
+		目前的實作有支援多執行緒嗎？
+		the app is showing a white screen after I log in
+		when i click the delete button it deletes the wrong row
+		Login redirects to /home rather than /dashboard
+		images don't load on safari
+		The date picker shows yesterday's date
+		my tests hang forever on CI but pass locally
+		something is off with the pagination
+		This returns an empty array even though there are rows in the table
+		getting a CORS error from the frontend
+		Please look at this file and see what can be improved
+		what does this do
+		clean this up
+		Can you make this function more readable?
+		Make this code more efficient
+		go through the codebase and list all the TODOs
+		is this safe to delete?
+		can this be simplified
+		I think there's a better way to do this loop, thoughts?
+		@src/app.tsx lint errors
+		tell me about this project
+		Familiarize yourself with the codebase
+		Update the dependencies
+		update all packages to latest
+		Address the PR feedback
+		get the build working again
+		help me with this error
+		Your task is to find all callers of parseConfig and report file and line
+		You are a senior reviewer. Read the diff and report any correctness problems. Do not modify files.
+		Can I use sqlite with this?
+		do a deep dive on the auth flow
+		这段代码看不懂
+		运行不起来
+		页面样式乱了
+		这里为什么要用 useMemo
+		接口返回的数据和数据库里的不一样
+		分析下这个项目的结构
+		这个项目是做什么的
+		代码太乱了，整理下
+		看下这个报错
+		npm install 之后启动报错
+		点击新增按钮后弹窗没有关闭
+		修改密码功能有bug
+		创建订单接口返回500
+		有没有更简洁的写法
+		项目里用到了哪些第三方库
+		这样写有问题吗
+		看看这个文件
+		解决一下编译警告
+		更新依赖到最新版本
+		設定檔放在哪裡
+		登入後會跳回首頁，不知道為什麼`,
 	"react routine": `
 		Add a --json flag to the list command
 		Can you add pagination to the orders table?
@@ -86,7 +137,52 @@ const LINES: Partial<Record<`${Band} ${Work}`, string>> = {
 		参考现有的接口，新增一个删除用户的接口
 		为工具函数补充单元测试
 		幫我寫一個爬蟲抓取匯率
-		請新增一個深色模式的開關`,
+		請新增一個深色模式的開關
+		I need a python script to download youtube subtitles
+		a button to clear all filters would be great
+		snake game in html
+		the title should be bold and centered
+		Clicking the logo should go to the home page
+		Let's do a settings screen with theme and language options
+		Could you modify the script so it also accepts a directory?
+		Move the search bar to the top
+		Replace the logo with the new one
+		Use tailwind for the login page
+		Improve the look of the dashboard
+		Set up eslint and prettier
+		Add a check that throws an error if the file is missing
+		Create an error page for failed payments
+		There is no way to log out. Add a logout button.
+		We don't have tests for the parser. Please write some.
+		Install tailwind and configure it
+		Now we need to handle refunds
+		I'm building a recipe app and want users to upload photos
+		Can we get a confirmation dialog before deleting?
+		Test coverage is low, add more tests for the service layer
+		make a function that checks whether a string is a palindrome
+		Review the current navbar and add a link to the blog
+		Build a todo app with React
+		let's work on adding stripe checkout
+		I want the modal to close on escape
+		Only admins should see the billing tab
+		做一个贪吃蛇游戏
+		首页加个轮播图
+		用python写一个快速排序
+		点击按钮后跳转到详情页
+		字体大一点
+		表格需要分页
+		我需要一个登录页面
+		把标题改成“欢迎回来”
+		增加错误日志，方便排查问题
+		优化一下首页的UI
+		用户列表增加按状态筛选的功能，没有数据的时候显示空状态
+		实现一个函数，判断字符串是否为回文
+		加一个校验，如果手机号格式不正确就提示错误
+		默认语言改为英文
+		给这个类写单元测试
+		帮我配置 eslint
+		可以讓使用者上傳大頭貼嗎？
+		删除按钮加上二次确认`,
 	"weak routine": `
 		hi
 		thanks!
@@ -108,7 +204,26 @@ const LINES: Partial<Record<`${Band} ${Work}`, string>> = {
 		提交代码并推送
 		启动项目
 		新建一个分支
-		繼續執行`,
+		繼續執行
+		ok
+		do the next task
+		yes please
+		npm run dev
+		deploy to vercel
+		push to github
+		commit all changes with a good message
+		kill port 3000
+		let's get started on issue 12
+		write a commit message
+		test
+		merge main into this branch
+		好
+		运行一下
+		帮我提交到 git
+		开始任务3
+		重启服务
+		用中文回答
+		生成 commit message`,
 	"spec plan": `
 		Plan the migration to Postgres
 		Should we use Kafka or SQS for the order events?
@@ -119,7 +234,16 @@ const LINES: Partial<Record<`${Band} ${Work}`, string>> = {
 		帮我规划一下下个版本的功能
 		状态管理用 Redux 还是 Zustand，哪个更合适？
 		先别写代码，给我一个重构方案
-		評估一下改用 GraphQL 的可行性`,
+		評估一下改用 GraphQL 的可行性
+		How should I structure this project?
+		What database should I use for time series?
+		Don't code yet. Think about how we could add multiplayer and give me options
+		come up with a plan to add i18n
+		Which is better for us, REST or gRPC?
+		I want to add payments. Let's plan it first.
+		先出个方案，不要写代码
+		这个功能应该怎么设计
+		制定一个开发计划`,
 	"react plan": `
 		Write a design doc for the notification service
 		Design the schema for a multi-currency ledger
@@ -134,26 +258,51 @@ const LINES: Partial<Record<`${Band} ${Work}`, string>> = {
 		Translate the user guide into Spanish
 		给这个模块加上注释
 		更新一下 README
-		幫我寫一份使用說明`,
+		幫我寫一份使用說明
+		write up how the deploy works in docs/deploy.md
+		Create a CLAUDE.md for this repo
+		add comments to this code
+		generate API docs
+		Update the README with the new install steps
+		add a section about testing to the README
+		Write a blog post announcing v2
+		写一份接口文档
+		把 README 翻译成英文
+		根据代码更新文档
+		把上面的内容总结成一个 md 文档
+		完善 README.md
+		給所有函式加上中文註解`,
 	"spec docs": `
 		Proofread CONTRIBUTING.md
 		Fix the typos in the README
 		In docs/install.md, reorder the steps
-		润色一下这篇文章`,
+		润色一下这篇文章
+		is the README up to date?
+		review the docs for accuracy
+		shorten the intro in README.md
+		检查文档里有没有过时的内容`,
 	"spec vision": `
 		The header overlaps the menu, see the screenshot
 		[Image #1] why is this cut off?
-		如图，按钮错位了`,
+		如图，按钮错位了
+		look at this image, the layout is broken
+		Open localhost:3000 in the browser and check that the form works
+		看截图，这里的文字被遮挡了`,
 	"react vision": `
 		Build the pricing page from this Figma mockup
-		按照设计稿实现登录页`,
+		按照设计稿实现登录页
+		make it look like the attached picture
+		照着这张图片做一个页面`,
 	"spec complex": `
 		The checkout test is flaky in CI
 		Track down the memory leak in the worker
 		Audit the entire codebase for SQL injection
 		Migrate the app from Vue 2 to Vue 3
 		服务偶尔会死锁，帮我排查一下
-		重构整个项目的错误处理`,
+		重构整个项目的错误处理
+		Rewrite the backend in Go
+		Do a thorough review of the whole codebase
+		把整个项目从 JS 迁移到 TS`,
 	"react complex": `
 		Build a full-stack booking app from scratch
 		Implement the plan in docs/billing-plan.md

@@ -25,7 +25,7 @@ export const TURNS = {
 		same problem, same issue, the rest of it, doesnt help, didnt help, anyway, a bit, a little, slightly,
 		仍然, 依然, 依旧, 又, 刚才, 刚刚, 上面, 上述, 你说的, 你写的, 你改的, 我是说, 我的意思, 剩下, 剩余, 其余, 同样,
 		改回, 第一个, 第二个, 第一种, 第二种, 方案一, 方案二, 这个方案, 这样, 你的修改, 你的代码, 你的方案, 你刚, 一点,
-		稍微, 还是, 也`,
+		稍微, 还是, 也, 大一点, 小一点, 宽一点, 窄一点, 深一点, 浅一点`,
 	/** The pronouns that may also stand before a noun. */
 	demonstrative: `this, these, 这, 这个, 这些`,
 	pronoun: `it, its, that, thats, this, them, they, those, these, here, both,
