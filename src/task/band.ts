@@ -62,17 +62,16 @@ function defectVotes({ terms, orders }: Clause): Vote[] {
 	const unreal = terms.findIndex((term) => term === producing?.term || has(term, "condition", "purpose"));
 	return terms.flatMap((term, at): Vote[] => {
 		const weight = has(term, "defect") ? 2.6 : has(term, "elusive") ? 1.5 : has(term, "doubt") ? 1.1 : 0;
-		// "Issue 12" is a ticket, and a leading "don't" is an instruction.
-		const isTicket = term.text === "issue" && /^\d/.test(terms[at + 1]?.text ?? "");
-		if (
-			weight === 0 ||
-			isTicket ||
-			(has(term, "negation") && terms.slice(0, at).every((each) => has(each, "filler", "joint", "lead")))
-		)
-			return [];
+		if (weight === 0 || isFalseAlarm(terms, at)) return [];
 		const supposed = (unreal >= 0 && at > unreal) || has(terms[at + 1], "moment");
 		return [{ band: "spec", weight: supposed ? weight / 4 : weight, cue: `defect "${term.text}"` }];
 	});
+}
+
+/** "Issue 12" is a ticket, and a leading "don't" is an instruction. */
+function isFalseAlarm(terms: Term[], at: number): boolean {
+	if (terms[at]?.text === "issue") return /^\d/.test(terms[at + 1]?.text ?? "");
+	return has(terms[at], "negation") && terms.slice(0, at).every((term) => has(term, "filler", "joint", "lead"));
 }
 
 function formVotes({ terms, question }: Clause): Vote[] {
@@ -82,8 +81,8 @@ function formVotes({ terms, question }: Clause): Vote[] {
 	if (chat) return vote("weak", 2.5, "small talk", chat);
 	const restraint = terms.find((term) => has(term, "restraint"));
 	if (restraint) return vote("spec", 5, "no change yet", restraint);
-	if (question)
-		return vote("spec", has(question, "asking") ? 1.4 : has(question, "choice") ? 4 : 2.8, "question", question);
+	if (has(question, "choice")) return vote("spec", 4, "question", question);
+	if (question) return vote("spec", has(question, "asking") ? 1.4 : 2.8, "question", question);
 	const wish = terms.find((term) => has(term, "wish"));
 	return vote("react", 1, "wish", wish);
 }

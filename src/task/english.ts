@@ -59,8 +59,12 @@ function strayVerb(terms: Term[], at: number, orders: Order[]): Verb | undefined
 
 /** The last noun of the first run of nouns: a "docs page" is a page, but a "README file" is a README. */
 function objectOf(rest: Term[]): Term | undefined {
+	let isIndirect = false;
 	for (const [at, term] of rest.entries()) {
 		if (has(term, "source")) return undefined;
+		isIndirect ||= has(term, "preposition") || term.text === "to";
+		// "Add pagination to the articles" writes no article.
+		if (isIndirect && has(term, "prose") && !has(term, "projectDoc") && term.text !== "docs") continue;
 		const next = rest[at + 1];
 		if (next && isNoun(term) && isNoun(next) && !/^(?:files?$|§)/.test(next.text)) continue;
 		if (isNoun(term)) return term;

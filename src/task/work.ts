@@ -38,8 +38,9 @@ function ordersOf(clauses: Clause[]): Order[] {
 }
 
 function planCue(clauses: Clause[]): string | undefined {
-	for (const { verb, term, object } of ordersOf(clauses)) {
-		if (verb === "plan" || (verb === "design" && !has(object, "interface"))) return cue("planning", term);
+	for (const [at, { verb, term, object }] of ordersOf(clauses).entries()) {
+		// Designing is the task when it comes first; later it is a step of a build.
+		if (verb === "plan" || (verb === "design" && at === 0 && !has(object, "interface"))) return cue("planning", term);
 		if (verb === "implement") return undefined;
 		const shapes = has(term, "build", "write", "document", "change", "revise", "inquire") && !has(term, "telling");
 		if (shapes && has(object, "blueprint")) return cue("planning", object);
@@ -57,14 +58,17 @@ function planCue(clauses: Clause[]): string | undefined {
 function docsCue(clauses: Clause[]): string | undefined {
 	const orders = ordersOf(clauses);
 	const main = orders.find((order) => order.verb !== "inquire") ?? orders[0];
+	if (main?.term.text === "translate" && has(main.object, "code", "interface", "product")) return undefined;
 	if (main?.verb === "edit" || main?.verb === "document") return cue("prose", main.term);
+	// "Let users edit comments" and "sort the articles" are about an application's data.
+	if (main?.verb === "change" && main.object && !has(main.object, "projectDoc")) return undefined;
 	if (main?.verb === "implement" && (!main.object || main.object.text.startsWith("§"))) return undefined;
 	if (main && (main.term.text === "use" || asksForAnswer(main))) return undefined;
 	if (has(main?.object, "prose")) return cue("prose", main?.object);
 	// "Add a badge to the README" acts on its destination.
 	const place = main?.rest.findIndex((term) => /^(?:to|in|into|到)$/.test(term.text)) ?? -1;
 	const destination = place < 0 ? undefined : main?.rest.slice(place + 1, place + 4).find(isNoun);
-	if (has(destination, "prose") && destination?.text !== "docs") return cue("prose", destination);
+	if (has(destination, "projectDoc")) return cue("prose", destination);
 	return main?.object ? undefined : cue("prose", proseTopic(clauses));
 }
 

@@ -122,6 +122,8 @@ const LINES: Partial<Record<`${Band} ${Work}`, string>> = {
 		Users should be able to reset their password by email
 		It would be nice if the table remembered its sort order
 		Dockerize this service
+		Allow users to edit their comments
+		Add pagination to the articles
 		Debounce the search input
 		Use the GitHub API to build a list of my starred repos
 		Look at the existing providers and add one for Mistral
@@ -254,6 +256,7 @@ const LINES: Partial<Record<`${Band} ${Work}`, string>> = {
 		Write a README for this project
 		Add docstrings to the public functions
 		Update the changelog for 2.1
+		Add a build badge to the README
 		Document how to add a plugin
 		Translate the user guide into Spanish
 		给这个模块加上注释

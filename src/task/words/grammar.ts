@@ -66,7 +66,7 @@ export const GRAMMAR = {
 		quick question, what would, what happens, what should, wondering if, do you know, can you see, what kind,
 		what else, dont understand, do not understand, not sure what, not sure why, not sure how,
 		为什么, 为啥, 为何, 怎么, 怎样, 如何, 什么, 啥, 哪, 是否, 是不是, 有没有, 会不会, 多少, 几个, 区别, 差别, 差异,
-		原因, 原理, 咋, 甚么, 对不对, 有无, 疑问, 干嘛, 干啥, 何时, 多久, 可否说明, 能不能用, 差在, 意思, 能否解释`,
+		原因, 原理, 咋, 对不对, 有无, 疑问, 干嘛, 干啥, 何时, 多久, 可否说明, 能不能用, 差在, 意思, 能否解释`,
 	/** Asks a question whose answer is a decision. */
 	choice: `which is better, how should we, how should i structure, how should i design, how should i approach,
 		how should i organize, how should i architect, how would you, how would we, how hard, how difficult,

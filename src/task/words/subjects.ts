@@ -9,6 +9,9 @@ export const SUBJECTS = {
 		文档, 文件说明, 说明文件, 说明书, 使用说明, 注释, 注解, 教程, 教学, 指南, 手册, 文章, 博客, 更新日志, 报告,
 		笔记, 文案, 论文, 周报, 说明, 规则文件, 技术文档, 总结报告, 简介, 摘要, 大纲, 章节, 段落, 简历, 部落格, 公告,
 		纪要, 规范文档, 简报`,
+	/** The prose that is never an application's data. */
+	projectDoc: `§doc, readme, changelog, documentation, docstring, guide, release notes, wording, cursor rule,
+		文档, 注释`,
 	blueprint: `§plan, plan, roadmap, architecture, design doc, design document, technical design, system design,
 		prd, rfc, adr, proposal, strategy, spec, specification, planning, planning document, requirements document,
 		milestones, approach, game plan, action plan, blueprint, final design, user stories, task breakdown,
