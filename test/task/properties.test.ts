@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { classify } from "../../src/task/classify.ts";
 import { isNewTask } from "../../src/task/follow-up.ts";
