@@ -69,7 +69,8 @@ function docsCue(clauses: Clause[]): string | undefined {
 	const place = main?.rest.findIndex((term) => /^(?:to|in|into|到)$/.test(term.text)) ?? -1;
 	const destination = place < 0 ? undefined : main?.rest.slice(place + 1, place + 4).find(isNoun);
 	if (has(destination, "projectDoc")) return cue("prose", destination);
-	return main?.object ? undefined : cue("prose", proseTopic(clauses));
+	const topic = main?.object ? undefined : proseTopic(clauses);
+	return has(main?.term, "build", "change") && !has(topic, "projectDoc") ? undefined : cue("prose", topic);
 }
 
 /** With no object to go by, a request that names documents first and most is about them. */
