@@ -1,0 +1,109 @@
+// Prints the rates of the repairs on the shared DeepSeek data, and what they cost.
+// Usage: node bench/repair.ts [folder with leaked-calls.jsonl and reasoning.jsonl]
+
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { LoopDetector } from "../src/repair/loops/detector.ts";
+import { hostileTexts } from "../test/repair/hostile.ts";
+import { recover } from "../test/repair/replies.ts";
+import { freshProse } from "../test/repair/traces.ts";
+import { runPi } from "../test/support/cli.ts";
+import { createWorkspace, PACKAGE } from "../test/support/workspace.ts";
+
+const DATA = process.argv[2] ?? join(PACKAGE, "..", "shared", "deepseek");
+/** The detector is fed as the extension feeds it. */
+const BATCH = 256;
+/** Onsets are model-labelled and inexact, but a cut further ahead of one than this is a false one. */
+const ONSET_TOLERANCE = 1000;
+const STREAM = { length: 400_000, chunkSize: 8, rounds: 9 };
+
+const rowsOf = (name) =>
+	readFileSync(join(DATA, name), "utf8")
+		.trim()
+		.split("\n")
+		.map((line) => JSON.parse(line));
+const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+const countOf = (rows, test) => `${rows.filter(test).length} of ${rows.length}`;
+const print = (label, value) => console.log(`  ${label.padEnd(52)}${value}`);
+
+function timed(work) {
+	const start = performance.now();
+	work();
+	return performance.now() - start;
+}
+
+function watch(text) {
+	const detector = new LoopDetector();
+	for (let at = 0; at < text.length; at += BATCH) {
+		if (detector.push(text.slice(at, at + BATCH)) !== undefined) return { cut: at + BATCH, peak: detector.peak };
+	}
+	return { peak: detector.peak };
+}
+
+function leakedCalls() {
+	const rows = rowsOf("leaked-calls.jsonl");
+	const isRight = (row) => isDeepStrictEqual(recover(row).calls, row.expect);
+	const { run, refuse } = Object.groupBy(rows, (row) => (row.expect.length > 0 ? "run" : "refuse"));
+	const scanTime = (length) => {
+		const texts = hostileTexts(length);
+		return Math.min(...[1, 2, 3].map(() => timed(() => texts.map((text) => recover({ text })))));
+	};
+	console.log("Leaked calls");
+	print("recovered exactly", countOf(run, isRight));
+	print(
+		"wrongly run",
+		countOf(refuse, (row) => !isRight(row)),
+	);
+	print("time for hostile texts ten times as long", `${(scanTime(500_000) / scanTime(50_000)).toFixed(1)}x`);
+}
+
+function loops() {
+	const rows = rowsOf("reasoning.jsonl").map((row) => ({ ...row, ...watch(row.text) }));
+	const { looping, healthy } = Object.groupBy(rows, (row) => (row.loop ? "looping" : "healthy"));
+	const isCaught = ({ cut, onset }) => cut >= onset - ONSET_TOLERANCE;
+	const delays = looping.filter(isCaught).map(({ id, cut, onset }) => ({ id, delay: cut - onset }));
+	const synthetic = delays.filter(({ id }) => id.startsWith("synthetic")).map(({ delay }) => delay);
+	console.log("Loops");
+	print("caught", countOf(looping, isCaught));
+	print(
+		"healthy traces cut",
+		countOf(healthy, ({ cut }) => cut),
+	);
+	print("closest a healthy trace comes to a cut (1 cuts)", Math.max(...healthy.map(({ peak }) => peak)).toFixed(2));
+	print("median characters from onset to cut", median(delays.map(({ delay }) => delay)));
+	print("the same for each agent-style loop", synthetic.join(", "));
+	for (const length of [40_000, 400_000, 4_000_000]) {
+		const text = freshProse(length);
+		const time = median([1, 2, 3, 4, 5].map(() => timed(() => watch(text))));
+		const perChunk = (time * 1000 * STREAM.chunkSize) / length;
+		print(`cost of ${STREAM.chunkSize} characters in a trace of ${length / 1000} KB`, `${perChunk.toFixed(2)} µs`);
+	}
+}
+
+/** From the request to the CLI's exit, with and without the package in turn. */
+async function streaming() {
+	const reply = { thinking: freshProse(STREAM.length), chunkSize: STREAM.chunkSize, text: "Done." };
+	const workspace = await createWorkspace({ script: () => reply });
+	async function intake(extensions) {
+		const { stdout, stderr } = await runPi(workspace, ["--no-session", "-p", "Think."], { extensions });
+		if (stdout !== "Done.\n") throw new Error(`The run failed: ${stderr}`);
+		return performance.now() - workspace.requests.at(-1).at;
+	}
+	const [bare, ours] = [[], []];
+	try {
+		for (let round = 0; round < STREAM.rounds; round++) {
+			bare.push(await intake([]));
+			ours.push(await intake([PACKAGE]));
+		}
+	} finally {
+		workspace.dispose();
+	}
+	console.log(`Taking in ${STREAM.length / 1000} KB of reasoning in chunks of ${STREAM.chunkSize} characters`);
+	print(`bare Pi, median of ${STREAM.rounds}`, `${median(bare).toFixed(0)} ms`);
+	print("with pi-tiller", `${median(ours).toFixed(0)} ms, ${(median(ours) / median(bare)).toFixed(2)}x`);
+}
+
+leakedCalls();
+loops();
+await streaming();

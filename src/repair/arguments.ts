@@ -1,0 +1,94 @@
+import type { AssistantMessage, Tool } from "@earendil-works/pi-ai";
+import { type Arguments, fieldOf, isRecord, parseJson, type Schema, validated } from "./schema.ts";
+
+const WRAPPERS = ["arguments", "args", "parameters", "params", "input"];
+
+/** What different harnesses call the same field. */
+const SYNONYMS = [
+	["command", "cmd"],
+	["path", "file_path", "filePath"],
+	["oldText", "old_str", "old_string", "oldString", "old_text"],
+	["newText", "new_str", "new_string", "newString", "new_text"],
+	["content", "file_text"],
+];
+
+interface Mended {
+	arguments: Arguments;
+	/** What was changed, in words. */
+	changes: string[];
+}
+
+function unwrap(tool: Tool, args: Arguments, changes: string[]): Arguments {
+	const schema: Schema = tool.parameters;
+	const repeatsToolName = args.name === tool.name && !fieldOf(schema, "name");
+	const [only, ...others] = Object.entries(args).filter(([name]) => !(repeatsToolName && name === "name"));
+	if (!only || others.length > 0 || !WRAPPERS.includes(only[0]) || fieldOf(schema, only[0])) return args;
+	const inner = typeof only[1] === "string" ? parseJson(only[1]) : only[1];
+	if (!isRecord(inner) || changes.length > 2) return args;
+	changes.push(`unwrapped "${only[0]}"`);
+	return unwrap(tool, inner, changes);
+}
+
+const synonymsOf = (name: string) => SYNONYMS.find((names) => names.includes(name)) ?? [];
+
+/** The one declared field that `name` can stand for, unless the call gives that field some other way as well. */
+function meaningOf(name: string, schema: Schema, args: Arguments): string | undefined {
+	const declared = synonymsOf(name).filter((synonym) => fieldOf(schema, synonym));
+	const given = synonymsOf(name).filter((synonym) => Object.hasOwn(args, synonym));
+	return declared.length === 1 && given.length === 1 ? declared[0] : undefined;
+}
+
+function rename(schema: Schema, args: Arguments, changes: string[]): Arguments {
+	const fields = Object.entries(args).map(([name, value]) => {
+		const meant = meaningOf(name, schema, args) ?? name;
+		if (meant !== name) changes.push(`${name} as ${meant}`);
+		const items = fieldOf(schema, meant)?.items;
+		if (!items?.properties) return [meant, value];
+		const list = typeof value === "string" ? parseJson(value) : isRecord(value) ? [value] : value;
+		if (!Array.isArray(list)) return [meant, value];
+		return [meant, list.map((item) => (isRecord(item) ? rename(items, item, changes) : item))];
+	});
+	return Object.fromEntries(fields);
+}
+
+/** Moves loose fields into the one missing list whose items declare them: a single replacement becomes `edits`. */
+function gather(schema: Schema, args: Arguments): Arguments {
+	const loose = Object.keys(args).filter((name) => !fieldOf(schema, name));
+	const homes = Object.entries(schema.properties ?? {}).flatMap(([list, { items }]) => {
+		const names = items && !Object.hasOwn(args, list) ? loose.filter((name) => meaningOf(name, items, args)) : [];
+		return names.length > 0 ? [{ list, names }] : [];
+	});
+	const [home] = homes;
+	if (!home || homes.length > 1) return args;
+	const fields = Object.entries(args);
+	const item = Object.fromEntries(fields.filter(([name]) => home.names.includes(name)));
+	return { ...Object.fromEntries(fields.filter(([name]) => !home.names.includes(name))), [home.list]: [item] };
+}
+
+/**
+ * The one reading of `args` that fits the tool, if there is one. `changes` is empty when the tool understands the
+ * call as it is. A field that the tool would silently ignore counts as a misfit only if it names a missing one.
+ */
+export function readArguments(tool: Tool, args: Arguments): Mended | undefined {
+	const schema: Schema = tool.parameters;
+	const takesAnyField = !schema.properties || Boolean(schema.additionalProperties);
+	if (takesAnyField && validated(tool, args)) return { arguments: args, changes: [] };
+	const changes: string[] = [];
+	const mended = rename(schema, gather(schema, unwrap(tool, args, changes)), changes);
+	if (validated(tool, mended)) return { arguments: mended, changes: [...new Set(changes)] };
+	return validated(tool, args) && { arguments: args, changes: [] };
+}
+
+/** The reply with its native calls mended, and one line for each call that was. */
+export function mendCalls(reply: AssistantMessage, tools: Tool[]): { reply: AssistantMessage; notes: string[] } {
+	const notes: string[] = [];
+	const content = reply.content.map((block) => {
+		if (block.type !== "toolCall" || block.argumentsError) return block;
+		const tool = tools.find(({ name }) => name === block.name);
+		const mended = tool && readArguments(tool, block.arguments);
+		if (!mended?.changes.length) return block;
+		notes.push(`mended the arguments of ${block.name}: ${mended.changes.join(", ")}`);
+		return { ...block, arguments: mended.arguments };
+	});
+	return { reply: notes.length > 0 ? { ...reply, content } : reply, notes };
+}

@@ -1,0 +1,110 @@
+const FENCE_LINE = /^[\s>]*(?:(?:[-*+]|\d{1,3}[.)]) +)?(`{3,}|~{3,})(.*)$/;
+const FENCE_AFTER_WORDS = /^[^`]*(`{3,})\w*$/;
+
+/** Follows Markdown code fences, and `<pre>` and the like, through the prose between pieces of markup. */
+export class Fences {
+	#fence = "";
+	#element = "";
+
+	get isOpen(): boolean {
+		return this.#fence !== "" || this.#element !== "";
+	}
+
+	/** `prose` runs up to a piece of markup, so its last line is not a whole one. */
+	read(prose: string): void {
+		const lines = prose.split("\n");
+		for (const [index, line] of lines.entries()) this.#readLine(line.trimEnd(), index < lines.length - 1);
+	}
+
+	#readLine(line: string, isWhole: boolean): void {
+		const [, fence = "", info = ""] = FENCE_LINE.exec(line.slice(0, 200)) ?? [];
+		if (this.#fence) {
+			if (isWhole && !info && fence.startsWith(this.#fence)) this.#fence = "";
+		} else if (this.#element) {
+			if (line.includes(this.#element)) this.#element = "";
+		} else if (fence) {
+			if (!info.includes("```")) this.#fence = fence;
+		} else {
+			this.#fence = (isWhole && FENCE_AFTER_WORDS.exec(line)?.[1]) || "";
+			const opening = /^\s*<(pre|code|blockquote|example|!--)(?![\w-])/.exec(line)?.[1];
+			const closing = opening === "!--" ? "-->" : `</${opening}>`;
+			if (opening && !line.includes(closing)) this.#element = closing;
+		}
+	}
+}
+
+/** A run of markup and the prose on either side of it, as far as the next markup. */
+export interface Setting {
+	before: string;
+	after: string;
+	/** It carries DeepSeek's own tokens. */
+	isMarked: boolean;
+	isMultiline: boolean;
+}
+
+const CONTEXT = 400;
+const SENTENCE_END = /(?:(?<!\be\.g|\bi\.e)\.|[!?。！？…])[)）*]*$/;
+const SHOWS_EXAMPLE =
+	/\b(?:for (?:example|instance)|e\.g\.|examples?|samples?|looks? like|like (?:this|so)|such as|would|could|might|syntax|format|wrote|said|says|printed|emitted|reads|contains|shows?)\b|示例|例如|比如|举例|例子|格式|写法|像这样|写道/i;
+const MEANS_TO_ACT =
+	/\b(?:let me|let['’]s|i['’]ll|i will|i need to|i['’]m going to)\b(?! (?:\w+ )?(?:show|illustrate|demonstrate|explain|quote))|^\s*(?:now )?(?:read|check|list|look|runn|writ|open|add|search|creat|edit)ing\b|(?:让我|我来|先)(?:看|读|查|列|运行|检查|执行)/i;
+const DISOWNS =
+	/\b(?:do not|don['’]t|never|won['’]t|will not|not going to) (?:actually )?(?:run|execute) (?:it|this|that|the (?:following|above))\b(?! (?:again|yet|until))|\b(?:just|only) an? (?:example|illustration|sample)\b|(?:不要|不需要|无需|不会)执行|(?:只是|仅是|仅为).{0,6}示例/i;
+const RETRACTS =
+	/^(?:no[,.]|not yet\b|wait[,.]|hmm, no\b|actually, (?:no|don)|on second thought|scratch that|不对|不，|等等|算了)/i;
+
+const count = (text: string, chars: RegExp) => text.match(chars)?.length ?? 0;
+
+/** The sentence that leads up to the markup. */
+const leadOf = (before: string) =>
+	before
+		.trim()
+		.split(/(?<!e\.g)[.!?]\s+|[。！？\n](?!$)/)
+		.at(-1) ?? "";
+
+function isBetweenQuotes(before: string, after: string): boolean {
+	const left = before.split(/\n\s*\n/).at(-1) ?? "";
+	const right = after.split(/\n\s*\n/)[0] ?? "";
+	return [/`+/g, /["“”]/g, /[「」『』]/g].some((mark) => count(left, mark) % 2 === 1 && count(right, mark) % 2 === 1);
+}
+
+function isInBlock(before: string): boolean {
+	const [line = "", above = ""] = before.split("\n").reverse();
+	return /^(?: {4}| {0,3}\t| {0,3}>)/.test(line) || /^ {0,3}>/.test(above);
+}
+
+function isInSentence(before: string, after: string, { isMarked, isMultiline }: Setting): boolean {
+	const left = before.slice(before.lastIndexOf("\n") + 1);
+	const right = after.split("\n", 1)[0]?.trim() ?? "";
+	const followsSentence = SENTENCE_END.test(left.trimEnd()) && !/^\s*\d+\.\s*$/.test(left);
+	// The model's own tokens often follow its last word directly, with or without a full stop.
+	const isAttached = isMarked && (isMultiline ? /(?:[\p{L}\p{N})）]|[:：]\s*|\S`)$/u : /[:：]$/).test(left);
+	const isAnnounced = MEANS_TO_ACT.test(leadOf(left)) && (isMarked ? /(?:[:：]\s*|\p{L})$/u : /[:：]\s*$/).test(left);
+	if (left.trim() && !followsSentence && !isAttached && !isAnnounced) return true;
+	if (right && !(isMarked && (isMultiline ? /^[\p{Lu}\p{Lo}]/u : /^\p{Lu}/u).test(right))) return true;
+	const lead = before.trim();
+	return (
+		lead !== "" &&
+		!SENTENCE_END.test(lead) &&
+		/^(?:[,;)，；]|(?:but|and|or|which|is|would|instead)\b|但)/.test(after.trim())
+	);
+}
+
+function isCalledAnExample(before: string, after: string): boolean {
+	const lead = leadOf(before);
+	if (/[:：]\**$/.test(lead) && SHOWS_EXAMPLE.test(lead.slice(-60)) && !MEANS_TO_ACT.test(lead)) return true;
+	return DISOWNS.test(lead) || RETRACTS.test(after.trim()) || DISOWNS.test(after.trim().split("\n", 1)[0] ?? "");
+}
+
+/** Whether markup outside any fence is being shown or talked about, rather than used. */
+export function isShown(setting: Setting): boolean {
+	const lineStart = setting.before.lastIndexOf("\n") + 1;
+	const before = setting.before.slice(-CONTEXT);
+	const after = setting.after.slice(0, CONTEXT);
+	return (
+		isInBlock(setting.before.slice(setting.before.lastIndexOf("\n", lineStart - 2) + 1)) ||
+		isBetweenQuotes(before, after) ||
+		isInSentence(before, after, setting) ||
+		isCalledAnExample(before, after)
+	);
+}

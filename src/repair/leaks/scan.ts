@@ -1,0 +1,83 @@
+import type { Schema } from "../schema.ts";
+import { callAt, type Source, type WrittenCall } from "./calls.ts";
+import { Fences, isShown } from "./quoting.ts";
+import { isParameter, isWrapper, type Tag, tagsIn } from "./tags.ts";
+
+/** A run of call markup with only white space inside it. */
+export interface Leak {
+	start: number;
+	end: number;
+	calls: WrittenCall[];
+	/** It carries DeepSeek's own tokens, so it can't be ordinary XML. */
+	isMarked: boolean;
+	hasInvoke: boolean;
+	/** It opens something, unlike closing tags left over from a native call. */
+	opens: boolean;
+	/** Its last tag is a closing one. */
+	isClosed: boolean;
+}
+
+const isIndented = (gap: string) => /(?: {4}|\t)$/.test(gap);
+
+/** An indented example and a call further left are two runs when a blank line parts them. */
+function continues(text: string, run: Leak, start: number): boolean {
+	const gap = text.slice(run.end, start);
+	if (gap.trim()) return false;
+	const wasIndented = isIndented(text.slice(Math.max(0, run.start - 4), run.start));
+	return !run.isClosed || !/\n[ \t\r]*\n/.test(gap) || isIndented(gap) === wasIndented;
+}
+
+/** A value's closer after prose shows that the call before it was ended too early, by markup inside that value. */
+function isLateCloser(text: string, tag: Tag): boolean {
+	return tag.closes && isParameter(tag) && /^(?:\s*<|\s*$)/.test(text.slice(tag.end, tag.end + 40));
+}
+
+/** The runs of markup outside code fences. */
+function runsIn(source: Source): Leak[] {
+	const { text, tags } = source;
+	const fences = new Fences();
+	const runs: Leak[] = [];
+	let position = 0;
+	let readsExamples = true;
+	for (const [index, tag] of tags.entries()) {
+		if (tag.start < position) continue;
+		fences.read(text.slice(position, tag.start));
+		const isExample = fences.isOpen || text[tag.start - 1] === "`";
+		// An example is read only to step over fences in its values. One that never ends swallows nothing.
+		let call: WrittenCall | undefined = isExample && !readsExamples ? undefined : callAt(source, index, position);
+		if (isExample && call?.unfinished) [call, readsExamples] = [undefined, false];
+		const { start, end } = call ?? tag;
+		position = end;
+		if (fences.isOpen) continue;
+		let run = runs.at(-1);
+		if (!run || !continues(text, run, start)) {
+			if (run && isLateCloser(text, tag)) run.calls = run.calls.map((early) => ({ ...early, arguments: undefined }));
+			run = { start, end, calls: [], isMarked: false, hasInvoke: false, opens: false, isClosed: false };
+			runs.push(run);
+		}
+		if (call) run.calls.push(call);
+		run.end = end;
+		run.isMarked ||= tag.marker !== "";
+		run.hasInvoke ||= tag.element === "invoke";
+		run.opens ||= call !== undefined || (!tag.closes && isWrapper(tag));
+		run.isClosed = tag.closes;
+	}
+	return runs;
+}
+
+/** The markup in `text` that the model used rather than showed. Takes linear time. */
+export function scan(text: string, schemas: ReadonlyMap<string, Schema>): Leak[] {
+	const names = new Set([...schemas].flatMap(([name, schema]) => [name, ...Object.keys(schema.properties ?? {})]));
+	const runs = runsIn({ text, tags: tagsIn(text, names), schemas });
+	let wasShown = false;
+	return runs.filter((run, index) => {
+		const before = text.slice(runs[index - 1]?.end ?? 0, run.start);
+		const after = text.slice(run.end, runs[index + 1]?.start);
+		// Markup that shares a sentence with an example, or follows it after only a word such as "or", is one too.
+		const extendsExample =
+			wasShown && (!/\n|[.!?] |[。！？]/.test(before) || /^\s*(?:or|and|或者?)[:：]?\s*$/i.test(before));
+		const isMultiline = text.slice(run.start, run.end).includes("\n");
+		wasShown = extendsExample || isShown({ before, after, isMarked: run.isMarked, isMultiline });
+		return !wasShown;
+	});
+}

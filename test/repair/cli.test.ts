@@ -1,0 +1,113 @@
+import { execFileSync, spawnSync } from "node:child_process";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { PI_CLI, runPi, startRpc } from "../support/cli.ts";
+import { testWorkspace } from "../support/session.ts";
+import { DEEPSEEK, PACKAGE } from "../support/workspace.ts";
+import { LOOPS } from "./traces.ts";
+
+const LOOPING = { thinking: LOOPS["a pool of short lines"][0], hang: true };
+
+const until = (check) => vi.waitFor(check, { timeout: 40_000, interval: 50 });
+
+/** A reply that the server holds back until `release` is called. */
+function held(reply) {
+	const { promise, resolve } = Promise.withResolvers();
+	return { reply: () => promise, release: () => resolve(reply) };
+}
+
+describe("print mode", () => {
+	test("prints the answer after a loop and exits with 0", async () => {
+		const workspace = await testWorkspace({ script: [LOOPING, LOOPING, "Fixed."] });
+		const { stdout, stderr, code } = await runPi(workspace, ["-p", "Fix it."]);
+		expect({ stdout, code }).toEqual({ stdout: "Fixed.\n", code: 0 });
+		expect(stderr.match(/was looping/g)).toHaveLength(2);
+	});
+
+	test("says so and fails when the model keeps looping", async () => {
+		const workspace = await testWorkspace({ script: () => LOOPING });
+		const { stdout, stderr, code } = await runPi(workspace, ["-p", "Fix it."]);
+		expect({ stdout, code }).toEqual({ stdout: "", code: 1 });
+		expect(stderr).toContain("looped again after 2 recoveries");
+		expect(workspace.requests).toHaveLength(3);
+	});
+});
+
+test("RPC mode resumes and delivers the queued messages", async () => {
+	const loop = held(LOOPING);
+	const workspace = await testWorkspace({ script: [loop.reply, "Fixed.", "Summed up."] });
+	const rpc = startRpc(workspace);
+	onTestFinished(() => rpc.stop());
+	await rpc.send({ type: "prompt", message: "Fix it." });
+	await until(() => expect(workspace.requests).toHaveLength(1));
+	await rpc.send({ type: "steer", message: "Use tabs." });
+	await rpc.send({ type: "follow_up", message: "Then sum up." });
+	loop.release();
+	await rpc.waitFor(({ type, aborted }) => type === "agent_settled" && !aborted);
+	const { userTexts } = workspace.requests.at(-1);
+	expect(userTexts.join("\n").match(/Act now|Use tabs|Then sum up/g)).toEqual(["Act now", "Use tabs", "Then sum up"]);
+});
+
+describe.skipIf(spawnSync("tmux", ["-V"]).error)("the terminal", () => {
+	async function startTerminal(workspace, extensions = []) {
+		const socket = join(workspace.root, "tmux");
+		const tmux = (...args) => execFileSync("tmux", ["-S", socket, ...args], { env: workspace.env, encoding: "utf8" });
+		const flags = [PACKAGE, ...extensions].flatMap((path) => ["-e", path]);
+		const command = [process.execPath, PI_CLI, ...flags, "--model", DEEPSEEK, "Fix it."];
+		tmux("new-session", "-d", "-x", "120", "-y", "60", "-c", workspace.cwd, ...command);
+		onTestFinished(() => tmux("kill-server"));
+		await until(() => expect(workspace.requests).toHaveLength(1));
+		return {
+			press: (...keys) => tmux("send-keys", ...keys),
+			screen: () => tmux("capture-pane", "-p"),
+			shows: (text) => until(() => expect(tmux("capture-pane", "-p")).toContain(text)),
+		};
+	}
+
+	test("resumes, delivers the queued messages and keeps the draft", async () => {
+		const loop = held(LOOPING);
+		const workspace = await testWorkspace({ script: [loop.reply] });
+		const terminal = await startTerminal(workspace);
+		terminal.press("Use tabs.", "Enter");
+		await terminal.shows("Steering: Use tabs.");
+		terminal.press("Then sum up.", "M-Enter");
+		await terminal.shows("Follow-up: Then sum up.");
+		terminal.press("half a thought");
+		await terminal.shows("half a thought");
+		loop.release();
+		await until(() => expect(workspace.requests.at(-1).userTexts).toContain("Then sum up."));
+		const { userTexts } = workspace.requests.at(-1);
+		expect(userTexts.join("\n").match(/Act now|Use tabs|Then sum up/g)).toEqual(["Act now", "Use tabs", "Then sum up"]);
+		await terminal.shows("was looping");
+		await until(() => expect(terminal.screen()).toMatch(/─\n\s*half a thought\s*\n─/));
+	});
+
+	test("Escape between the cut and the resume ends the run", async () => {
+		const workspace = await testWorkspace({ script: [LOOPING] });
+		const waitsForKey = workspace.extension(
+			"waits-for-key",
+			`pi.on("agent_end", (_event, ctx) => new Promise((resolve) => {
+				const stop = ctx.ui.onTerminalInput(() => void (stop(), resolve()));
+				ctx.ui.notify("waiting for a key");
+			}));
+			pi.on("agent_settled", (_event, ctx) => ctx.ui.notify("has settled"));`,
+		);
+		const terminal = await startTerminal(workspace, [waitsForKey]);
+		await terminal.shows("waiting for a key");
+		terminal.press("Escape");
+		await terminal.shows("has settled");
+		terminal.press("Next task.", "Enter");
+		await until(() => expect(workspace.requests).toHaveLength(2));
+		expect(workspace.requests[1].userTexts).toEqual(["Fix it.", "Next task."]);
+	});
+
+	test("Escape during the reasoning ends the run", async () => {
+		const workspace = await testWorkspace({ script: [{ thinking: LOOPING.thinking.slice(0, 100), hang: true }] });
+		const terminal = await startTerminal(workspace);
+		terminal.press("Escape");
+		await terminal.shows("Operation aborted");
+		terminal.press("Next task.", "Enter");
+		await until(() => expect(workspace.requests).toHaveLength(2));
+		expect(workspace.requests[1].userTexts).toEqual(["Fix it.", "Next task."]);
+	});
+});
