@@ -1,21 +1,37 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { markInputOrigins } from "./branch/user-input.ts";
-import { warningAbout } from "./config/config-file.ts";
+import { installCommands } from "./commands/install.ts";
 import { openOptimizerConfig } from "./config/optimizer.ts";
+import { openRoutingConfig } from "./config/routing.ts";
+import { installDelegation } from "./delegate/install.ts";
 import { claimHost } from "./host/guard.ts";
+import { sessionQuota } from "./models/quota.ts";
 import { installStatusTool } from "./opening/status-tool.ts";
+import { installRouting } from "./routing/install.ts";
+import { answeringModel } from "./routing/route-state.ts";
 import { installModelSupport } from "./session.ts";
 import { renderNotes } from "./ui/notes.ts";
-import { say } from "./ui/say.ts";
 
 export default async function tiller(pi: ExtensionAPI): Promise<void> {
-	if (!claimHost(pi)) return;
+	const idleCopies = claimHost(pi);
+	if (!idleCopies) return;
+
 	const optimizer = await openOptimizerConfig();
-	pi.on("session_start", (_e, ctx) => {
-		const w = warningAbout(optimizer);
-		if (w) say(ctx, w, "warning");
-	});
+	const routing = await openRoutingConfig();
+	const config = () => optimizer.config;
+	const quota = sessionQuota(pi, routing.config.pools);
+
 	renderNotes(pi);
 	markInputOrigins(pi);
-	installStatusTool(installModelSupport(pi, { config: () => optimizer.config, answering: (model) => model }));
+	const router = installRouting(pi, routing.config.roles, quota);
+	const opening = installModelSupport(pi, { config, answering: answeringModel });
+	installStatusTool(opening);
+	installDelegation({
+		pi,
+		routing: routing.config,
+		quota,
+		promptOptions: () => opening.promptOptions,
+		equipChild: (child) => installModelSupport(child, { config, answering: ({ model }) => model }),
+	});
+	installCommands({ pi, optimizer, routing, opening, router, quota, idleCopies });
 }

@@ -49,7 +49,3 @@ export async function openConfigFile<Config>(
 	};
 	return file;
 }
-
-export function warningAbout({ path, problems }: ConfigFile<unknown>): string | undefined {
-	return problems.length > 0 ? `${path}: ${problems.join("; ")}.` : undefined;
-}

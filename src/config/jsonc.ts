@@ -22,16 +22,21 @@ export function parseObject(text: string): Record<string, unknown> {
 	return { ...value };
 }
 
+/** The text of a file that a command is about to change. Throws for a broken one, which is the user's to mend. */
+export function editableText(path: string): string {
+	try {
+		const text = existsSync(path) ? readTextFile(path) : "{}\n";
+		parseObject(text);
+		return text;
+	} catch (error) {
+		throw new Error(`${path} was not changed: ${messageOf(error)}. Mend or delete it first.`);
+	}
+}
+
 /** Keeps the file's other keys, comments and line endings. */
 export function saveKeys(path: string, changes: Record<string, unknown>): Promise<void> {
 	return withFileMutationQueue(path, async () => {
-		let text: string;
-		try {
-			text = existsSync(path) ? readTextFile(path) : "{}\n";
-			parseObject(text);
-		} catch (error) {
-			throw new Error(`${path} was not changed: ${messageOf(error)}. Mend or delete it first.`);
-		}
+		let text = editableText(path);
 		for (const [key, value] of Object.entries(changes)) text = withKey(text, key, value);
 		await saveText(path, text);
 	});

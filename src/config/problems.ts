@@ -8,7 +8,10 @@ import { Value } from "typebox/value";
  */
 export function problemsIn(schema: TSchema, value: unknown, at = ""): string[] {
 	if (Value.Check(schema, value)) return [];
-	const errors = Value.Errors(schema, value).filter(({ keyword }) => keyword !== "anyOf" && keyword !== "boolean");
+	// These two only sum up errors that are listed one by one as well.
+	const errors = Value.Errors(schema, value).filter(
+		({ keyword }) => keyword !== "anyOf" && keyword !== "additionalProperties",
+	);
 	const problems = Map.groupBy(
 		errors
 			.filter((error) => !isRejectedAlternative(error, errors))
@@ -42,11 +45,8 @@ function explain(error: TLocalizedValidationError, schema: TSchema, value: unkno
 	switch (error.keyword) {
 		case "required":
 			return error.params.requiredProperties.map((key) => ({ field: childField(field, key), cause: "is missing" }));
-		case "additionalProperties":
-			return error.params.additionalProperties.map((key) => ({
-				field: childField(field, key),
-				cause: "is not a known key",
-			}));
+		case "boolean":
+			return [{ field, cause: "is not a known key" }];
 		case "enum":
 			return [{ field, cause: `must be one of ${error.params.allowedValues.join(", ")}, ${found}` }];
 		case "pattern": {

@@ -1,5 +1,4 @@
 import { type Static, Type } from "typebox";
-import { Value } from "typebox/value";
 import { type ModelId, type ModelRef, ModelRefText, parseModelRef, sameModel } from "./model-ref.ts";
 import { problemsIn } from "./problems.ts";
 
@@ -104,12 +103,8 @@ export function parseQuota(value: unknown): { pools: QuotaPool[]; problems: stri
 function parsePool(value: unknown, at: string): QuotaPool | string[] {
 	const problems = problemsIn(Source, value, at);
 	const written = value as Static<typeof Pool>;
+	if (!problems.length) problems.push(...problemsIn(POOLS[written.source ?? "gateway"], value, at));
 	if (problems.length) return problems;
-	const schema = POOLS[written.source ?? "gateway"];
-	if (!Value.Check(schema, value)) {
-		const named = problemsIn(schema, value, at);
-		return named.length ? named : [`"${at}" has keys that are not known`];
-	}
 
 	const managedModels = written.managedModels.map(parseManagedModel);
 	const fallbackModel = parseModelRef(written.fallbackModel) as ModelRef;

@@ -14,7 +14,7 @@ const loadDump = lazy(() => import("./dump.ts"));
 
 /** The model that answers next, if it is one that the user's `models` list names. */
 export function matchingModel(host: OpeningHost, ctx: ExtensionContext): ModelId | undefined {
-	const model = ctx.model && host.answering(ctx.model);
+	const model = host.answering(ctx);
 	return model && matchesModel(host.config(), model) ? model : undefined;
 }
 

@@ -1,4 +1,4 @@
-import type { BuildSystemPromptOptions, ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { BuildSystemPromptOptions, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { ModelId } from "../config/model-ref.ts";
 import type { OptimizerConfig } from "../config/optimizer.ts";
 import type { Surface } from "./surface.ts";
@@ -8,8 +8,8 @@ export const EDITOR_TOOL = "str_replace_editor";
 /** What the opening needs from the session that it is installed in. */
 export interface OpeningHost {
 	config(): OptimizerConfig;
-	/** The model that answers for the selected one: itself, or a router's choice. Undefined before the router has chosen. */
-	answering(selected: ModelId): ModelId | undefined;
+	/** The selected model, or our router's latest choice. Undefined before the router has chosen. */
+	answering(ctx: ExtensionContext): ModelId | undefined;
 }
 
 /** The little that the branch cannot tell. */

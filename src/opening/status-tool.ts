@@ -18,7 +18,7 @@ export function installStatusTool(session: OpeningSession): void {
 			exposure: "model-only",
 			async execute(_id, _input, _signal, _onUpdate, ctx) {
 				const surface = session.sent ?? "full";
-				const model = ctx.model && session.answering(ctx.model);
+				const model = session.answering(ctx);
 				const fields = {
 					phase: surface === "full" ? "lifted" : "opening",
 					model: model ? formatModelId(model) : "none",

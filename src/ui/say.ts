@@ -18,3 +18,9 @@ export function say(ctx: ExtensionContext, text: string, level: "info" | "warnin
 	if (ctx.hasUI) ctx.ui.notify(printable(text), level);
 	else if (ctx.mode === "print" || ctx.mode === "json") process.stderr.write(`${printable(text)}\n`);
 }
+
+/** Reports a command's failure. A thrown error would still let `pi -p` exit with 0. */
+export function fail(ctx: ExtensionContext, text: string): void {
+	say(ctx, text, "error");
+	if (!ctx.hasUI) process.exitCode = 1;
+}

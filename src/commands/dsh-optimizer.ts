@@ -1,0 +1,112 @@
+import { existsSync } from "node:fs";
+import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import { parseObject, saveText } from "../config/jsonc.ts";
+import { readTextFile } from "../config/text-file.ts";
+import { messageOf } from "../errors.ts";
+import { bandOf } from "../opening/band.ts";
+import { personaSection, restyle, type Style } from "../opening/lifted.ts";
+import { THINKING_STYLE } from "../opening/wording.ts";
+import { printable, say } from "../ui/say.ts";
+import { choicesAfter, splitFirst, unknownArgument } from "./arguments.ts";
+import { menu } from "./menu.ts";
+import type { Tiller } from "./tiller-state.ts";
+
+type Context = ExtensionCommandContext;
+
+export async function run(tiller: Tiller, args: string, ctx: Context): Promise<void> {
+	const { optimizer } = tiller;
+	await optimizer.refresh();
+	const { mode, opening, models } = optimizer.config;
+	const summary = `mode=${mode} opening=${opening} models=${models.join(",") || "*"}`;
+	if (!args.trim() && !ctx.hasUI) {
+		return say(ctx, [summary, ...choicesAfter("dsh-optimizer").map((entry) => `  ${entry.join(": ")}`)].join("\n"));
+	}
+	const answer = args.trim() || (await menu(ctx, `DSH optimizer\n${summary}`, choicesAfter("dsh-optimizer")));
+	if (answer === undefined) return;
+
+	const [action, rest] = splitFirst(answer);
+	switch (action) {
+		case "mode":
+		case "opening":
+		case "text":
+			return set(tiller, ctx, action, rest);
+		case "preview":
+			return say(ctx, preview(tiller, ctx, trialStyle(rest)));
+		case "reset":
+			await optimizer.save({ mode: undefined, text: undefined });
+			return say(ctx, "mode and text are back to their defaults.");
+		case "path":
+			return offerToEdit(tiller, ctx);
+		default:
+			throw unknownArgument("dsh-optimizer", action);
+	}
+}
+
+/** A value given as an argument is saved at once. One chosen in a dialog is previewed first. */
+async function set(tiller: Tiller, ctx: Context, key: "mode" | "opening" | "text", given: string): Promise<void> {
+	const { optimizer } = tiller;
+	const isAsked = !given && ctx.hasUI;
+	if (!given && !isAsked) return say(ctx, `${key}=${optimizer.config[key] || THINKING_STYLE}`);
+	const answer = isAsked ? await ask(tiller, ctx, key) : given;
+	if (answer === undefined) return;
+	const change = { [key]: key === "text" ? answer.trim() : oneOf(key, answer) };
+	if (isAsked && key !== "opening") {
+		const beginning = preview(tiller, ctx, change).slice(0, 500);
+		if (!(await ctx.ui.confirm("Save? The lifted prompt would begin:", `${printable(beginning)}…`))) return;
+	}
+	await optimizer.save({ [key]: change[key] || undefined });
+	const isIdle = key === "text" && optimizer.config.mode !== "replace";
+	say(
+		ctx,
+		`Saved ${key}${key === "text" ? "" : `=${change[key]}`}.${isIdle ? " It is used once mode is replace." : ""}`,
+	);
+}
+
+function ask({ optimizer: { config } }: Tiller, ctx: Context, key: "mode" | "opening" | "text") {
+	if (key === "text")
+		return ctx.ui.editor("Thinking-style rule (empty for the default)", config.text || THINKING_STYLE);
+	return menu(ctx, `${key} (now ${config[key]})`, choicesAfter("dsh-optimizer", key));
+}
+
+function oneOf(key: "mode" | "opening", given: string): string {
+	const value = given.toLowerCase();
+	if (choicesAfter("dsh-optimizer", key).some(([known]) => known === value)) return value;
+	throw unknownArgument("dsh-optimizer", given, key);
+}
+
+function trialStyle(args: string): Partial<Style> {
+	const [key, value] = splitFirst(args);
+	if (key === "") return {};
+	if (key === "text") return { mode: "replace", text: value };
+	if (key === "mode") return { mode: oneOf("mode", value) as Style["mode"] };
+	throw unknownArgument("dsh-optimizer", key, "preview");
+}
+
+function preview({ optimizer }: Tiller, ctx: Context, change: Partial<Style>): string {
+	const { band } = bandOf(ctx.sessionManager.getBranch());
+	const isOwn = Boolean(ctx.getSystemPromptOptions().customPrompt);
+	const prompt = isOwn ? ctx.getSystemPrompt() : restyle(ctx.getSystemPrompt(), { ...optimizer.config, ...change });
+	return band ? `${prompt}\n\n${personaSection(band)}` : prompt;
+}
+
+async function offerToEdit({ optimizer }: Tiller, ctx: Context): Promise<void> {
+	const { path } = optimizer;
+	say(ctx, path);
+	if (!ctx.hasUI || !(await ctx.ui.confirm("Edit the config file?", path))) return;
+	const { mode, opening, models } = optimizer.config;
+	let text = existsSync(path) ? readTextFile(path) : `${JSON.stringify({ mode, opening, models }, null, 2)}\n`;
+	for (let title = path; ; ) {
+		const edited = await ctx.ui.editor(title, text);
+		if (edited === undefined) return;
+		text = edited;
+		try {
+			parseObject(text);
+			break;
+		} catch (error) {
+			title = `Not saved: ${messageOf(error)}`;
+		}
+	}
+	await saveText(path, text);
+	await optimizer.refresh();
+	say(ctx, ["Saved", ...optimizer.problems].join("; "), optimizer.problems.length > 0 ? "warning" : "info");
+}

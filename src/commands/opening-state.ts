@@ -1,0 +1,9 @@
+import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import type { ModelId } from "../config/model-ref.ts";
+import { type OpeningState, openingState } from "../opening/state.ts";
+import type { Tiller } from "./tiller-state.ts";
+
+/** The opening's state between runs. Before the first run, only a command can see the prompt's options. */
+export function openingNow({ opening }: Tiller, ctx: ExtensionCommandContext, model: ModelId): OpeningState {
+	return openingState({ ...opening, promptOptions: opening.promptOptions ?? ctx.getSystemPromptOptions() }, ctx, model);
+}

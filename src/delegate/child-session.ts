@@ -1,0 +1,100 @@
+import { mkdtempSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import {
+	type AgentSession,
+	createAgentSession,
+	DefaultResourceLoader,
+	type ExtensionAPI,
+	SessionManager,
+	SettingsManager,
+} from "@earendil-works/pi-coding-agent";
+import { PACKAGE_DIR } from "../host/package.ts";
+import { isWithin } from "../host/paths.ts";
+import type { UsableModel } from "../models/resolve.ts";
+import { childTool } from "./child-tools.ts";
+import type { Job } from "./job.ts";
+
+/** A real Pi session with the parent's instructions, the agent's role, and none of the user's extensions. */
+export async function startChild(job: Job, { model, ref }: UsableModel): Promise<AgentSession> {
+	const { ctx, parent, report } = job;
+	const { granted, missing } = job.tools.grant(ctx, job.agent.tools);
+	if (missing.length > 0) report.notes.push(`ran without tools that the parent cannot lend: ${missing.join(", ")}`);
+
+	job.runtime.connect(model.provider);
+	const { session } = await createAgentSession({
+		cwd: ctx.cwd,
+		model,
+		thinkingLevel: ref.thinking,
+		modelRuntime: job.runtime.models,
+		settingsManager: SettingsManager.inMemory(
+			{ ...parent.pi.getSettings(), cacheWarming: "off" },
+			{ projectTrusted: ctx.isProjectTrusted() },
+		),
+		sessionManager: transcriptOf(job),
+		resourceLoader: await resourcesOf(job),
+		customTools: granted.map((tool) => childTool(job, tool)),
+		// Named one by one, so that none of the child's own built-in tools exists. The editor only calls the others.
+		tools: [...granted.map(({ name }) => name), "str_replace_editor"],
+	});
+	// Not print mode, where notices go to stderr and would garble the parent's screen.
+	await session.bindExtensions({ mode: "rpc", onError: ({ error }) => report.notes.push(`internal error: ${error}`) });
+	if (!job.resumes) session.setSessionName(`subagent ${report.id}`);
+	return session;
+}
+
+/** `pi --continue` looks only at the files directly in the session folder. */
+function transcriptOf({ ctx, resumes }: Job): SessionManager {
+	if (resumes) return SessionManager.open(resumes, undefined, ctx.cwd);
+	const parentSession = ctx.sessionManager.getSessionFile();
+	const folder = parentSession
+		? join(ctx.sessionManager.getSessionDir(), "subagents")
+		: mkdtempSync(join(tmpdir(), "pi-tiller-"));
+	return SessionManager.create(ctx.cwd, folder, { parentSession });
+}
+
+async function resourcesOf(job: Job): Promise<DefaultResourceLoader> {
+	const { contextFiles = [], skills = [], customPrompt, appendSystemPrompt } = job.parent.promptOptions() ?? {};
+	const loader = new DefaultResourceLoader({
+		// Everything comes from the parent, so the loader is pointed where it finds nothing.
+		cwd: import.meta.dirname,
+		agentDir: import.meta.dirname,
+		settingsManager: SettingsManager.inMemory({}, { projectTrusted: false }),
+		noExtensions: true,
+		noSkills: true,
+		noPromptTemplates: true,
+		noThemes: true,
+		noContextFiles: true,
+		extensionFactories: [(pi) => equip(pi, job)],
+		agentsFilesOverride: () => ({ agentsFiles: contextFiles }),
+		skillsOverride: () => ({
+			skills: skills.filter(({ filePath }) => !isWithin(join(PACKAGE_DIR, "skills"), filePath)),
+			diagnostics: [],
+		}),
+		systemPromptOverride: () => customPrompt,
+		appendSystemPromptOverride: () => [appendSystemPrompt ?? "", job.agent.role, limitsOf(job)].filter(Boolean),
+	});
+	await loader.reload();
+	return loader;
+}
+
+function equip(pi: ExtensionAPI, { parent, ctx }: Job): void {
+	parent.equipChild(pi);
+	pi.on("before_agent_start", ({ systemPromptOptions }) => {
+		// That section explains tools which a child does not have.
+		const { mcp_servers: _servers, ...sections } = parent.promptOptions()?.sections ?? {};
+		Object.assign(systemPromptOptions.sections, sections);
+		systemPromptOptions.promptGuidelines.push(...(parent.promptOptions()?.promptGuidelines ?? []));
+	});
+	pi.on("after_provider_response", async ({ headers }, { model }) => {
+		if (model) (await parent.quota(ctx.modelRegistry))?.observe(model, headers);
+	});
+}
+
+function limitsOf({ writable }: Job): string {
+	const scope =
+		writable && (writable.length > 0 ? `Change only these paths: ${writable.join(", ")}.` : "Change no file.");
+	return ["You are a subagent, and your last message is your report. Do not commit or push.", scope]
+		.filter(Boolean)
+		.join(" ");
+}

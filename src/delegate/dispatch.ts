@@ -1,0 +1,124 @@
+import { randomUUID } from "node:crypto";
+import type {
+	AgentToolResult,
+	AgentToolUpdateCallback,
+	ExtensionToolContext,
+	ModelRegistry,
+} from "@earendil-works/pi-coding-agent";
+import pLimit from "p-limit";
+import { parseModelRef } from "../config/model-ref.ts";
+import { messageOf } from "../errors.ts";
+import { oneLine } from "../ui/say.ts";
+import { type Admission, admit } from "./admit.ts";
+import { type Agent, readAgents } from "./agents.ts";
+import { projectApprovals } from "./approval.ts";
+import { createLedger } from "./changes/ledger.ts";
+import { createChildRuntime } from "./child-runtime.ts";
+import { dialogTurns } from "./dialogs.ts";
+import type { Crew, Job } from "./job.ts";
+import type { Parent } from "./parent.ts";
+import { parentTools } from "./parent-tools.ts";
+import type { ChildReport, SubagentDetails } from "./report.ts";
+import { concurrency, type SubagentCall, type Task, tasksOf, withPrevious } from "./request.ts";
+import { resultOf } from "./result.ts";
+import { runJob } from "./run-job.ts";
+
+export type Dispatcher = (
+	call: SubagentCall,
+	ctx: ExtensionToolContext,
+	signal: AbortSignal | undefined,
+	onUpdate: AgentToolUpdateCallback<SubagentDetails> | undefined,
+) => Promise<AgentToolResult<SubagentDetails>>;
+
+/** Does the one-time set-up, and returns what runs each call of the tool. */
+export async function createDispatcher(
+	parent: Parent,
+	registry: ModelRegistry,
+	cwd: string,
+	known: Agent[],
+): Promise<Dispatcher> {
+	const takeTurn = dialogTurns(parent.pi);
+	const approve = projectApprovals(parent.routing, takeTurn);
+	const runtime = await createChildRuntime(registry);
+	const crew: Crew = { parent, runtime, tools: parentTools(parent.pi, takeTurn), ledger: createLedger(cwd) };
+	const slots = pLimit(1);
+	const busy = new Set<string>();
+	for (const ref of known.flatMap(({ model = "" }) => parseModelRef(model) ?? [])) runtime.connect(ref.provider);
+
+	function run(job: Job): Promise<void> {
+		const { report } = job;
+		if (busy.has(report.id)) return Promise.resolve(refuse(report, `${report.id} is already being resumed.`));
+		busy.add(report.id);
+		return slots(runJob, job).finally(() => busy.delete(report.id));
+	}
+
+	return async (call, ctx, signal = new AbortController().signal, onUpdate) => {
+		slots.concurrency = concurrency();
+		const { tasks, isChain } = tasksOf(call);
+		const children = tasks.map(queuedReport);
+		const show = () => onUpdate?.({ content: [], details: { children: children.map((child) => ({ ...child })) } });
+		const admission: Admission = {
+			parent,
+			ctx,
+			agents: readAgents(ctx.cwd),
+			approve: oncePerAgent((agent) => approve(agent, ctx, signal)),
+		};
+		const admitted = await Promise.all(
+			children.map(async (report, index): Promise<Job | undefined> => {
+				const task = tasks[index] as Task;
+				try {
+					return { ...crew, ...(await admit(task, report, admission)), ctx, signal, task, report, show };
+				} catch (error) {
+					return void refuse(report, messageOf(error));
+				}
+			}),
+		);
+		const jobs = admitted.filter((job) => job !== undefined);
+		if (!isChain) await Promise.all(jobs.map(run));
+		else if (jobs.length === tasks.length) await runChain(jobs, run);
+		for (const child of children.filter(({ outcome }) => outcome === "queued")) {
+			Object.assign(child, { outcome: "skipped", reason: "another step of the chain did not succeed" });
+		}
+		return resultOf(children);
+	};
+}
+
+async function runChain(jobs: Job[], run: (job: Job) => Promise<void>): Promise<void> {
+	let previous = "";
+	for (const job of jobs) {
+		await run({ ...job, task: withPrevious(job.task, previous) });
+		if (job.report.outcome !== "done") return;
+		previous = job.report.answer;
+	}
+}
+
+function queuedReport({ agent = "", resume, task }: Task): ChildReport {
+	const name = oneLine(agent || (resume ?? ""), 64);
+	return {
+		id: resume || `${name}-${randomUUID().slice(0, 6)}`,
+		agent: name,
+		task: oneLine(task, 400),
+		outcome: "queued",
+		notes: [],
+		changed: [],
+		maybeChanged: [],
+		outside: [],
+		usage: {},
+		seconds: 0,
+		answer: "",
+	};
+}
+
+function refuse(report: ChildReport, reason: string): void {
+	Object.assign(report, { outcome: "refused", reason });
+}
+
+/** A no is not remembered, but it does answer for every task of the same call. */
+function oncePerAgent(ask: Admission["approve"]): Admission["approve"] {
+	const answers = new Map<Agent, Promise<string | undefined>>();
+	return (agent) => {
+		const answer = answers.get(agent) ?? ask(agent);
+		answers.set(agent, answer);
+		return answer;
+	};
+}

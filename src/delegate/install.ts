@@ -1,0 +1,19 @@
+import { join } from "node:path";
+import { PACKAGE_DIR } from "../host/package.ts";
+import { lazy } from "../lazy.ts";
+import { findAgentFiles } from "./agent-folders.ts";
+import type { Parent } from "./parent.ts";
+
+const loadTool = lazy(() => import("./tool.ts"));
+
+/** Offers the tool and its skill to those who have an agent file or roles. Everyone else's requests stay as they are. */
+export function installDelegation(parent: Parent): void {
+	let offered = false;
+
+	parent.pi.on("session_start", async (_event, ctx) => {
+		if (offered || (!parent.routing.roles && findAgentFiles(ctx.cwd).length === 0)) return;
+		offered = (await loadTool()).offerSubagentTool(parent, ctx);
+	});
+
+	parent.pi.on("resources_discover", () => (offered ? { skillPaths: [join(PACKAGE_DIR, "skills")] } : undefined));
+}

@@ -1,0 +1,34 @@
+import type { ExtensionToolContext } from "@earendil-works/pi-coding-agent";
+import type { ModelRef } from "../config/model-ref.ts";
+import type { Agent } from "./agents.ts";
+import type { Ledger } from "./changes/ledger.ts";
+import type { ChildRuntime } from "./child-runtime.ts";
+import type { Parent } from "./parent.ts";
+import type { ParentTools } from "./parent-tools.ts";
+import type { ChildReport } from "./report.ts";
+import type { Task } from "./request.ts";
+
+/** What all children of one session share. */
+export interface Crew {
+	parent: Parent;
+	runtime: ChildRuntime;
+	tools: ParentTools;
+	ledger: Ledger;
+}
+
+/** One task that has been admitted. */
+export interface Job extends Crew {
+	ctx: ExtensionToolContext;
+	signal: AbortSignal;
+	task: Task;
+	agent: Agent;
+	models: ModelRef[];
+	/** Real, absolute paths. Absent means anywhere. */
+	writable?: string[];
+	/** The transcript of the child that this one continues. */
+	resumes?: string;
+	/** Filled in as the child works. */
+	report: ChildReport;
+	/** Shows the report as it now is. */
+	show(): void;
+}

@@ -1,0 +1,53 @@
+import type { Usage } from "@earendil-works/pi-ai";
+import type { SessionEntry } from "@earendil-works/pi-coding-agent";
+import { SUBAGENT_TOOL } from "./parent.ts";
+
+export type Outcome = "queued" | "running" | "done" | "failed" | "refused" | "aborted" | "skipped";
+
+export interface Check {
+	command: string;
+	/** Absent when the command was blocked or did not finish. */
+	exitCode?: number;
+	output: string;
+}
+
+/** What is known of one child. It is stored in the parent's session, as the details of the tool result. */
+export interface ChildReport {
+	id: string;
+	agent: string;
+	task: string;
+	writable?: string[];
+	outcome: Outcome;
+	/** Why the outcome is not `done`. */
+	reason?: string;
+	/** The `provider/model:thinking` that is answering, or answered last. */
+	model?: string;
+	/** What it is doing just now. */
+	action?: string;
+	/** Fallbacks, clamped levels, missing tools and repairs. */
+	notes: string[];
+	changed: string[];
+	/** Changed while its command and a sibling's both ran. */
+	maybeChanged: string[];
+	/** Changed by its commands, outside `writable`. */
+	outside: string[];
+	movedHead?: string;
+	check?: Check;
+	/** By `provider/model`. */
+	usage: Record<string, Usage>;
+	seconds: number;
+	transcript?: string;
+	answer: string;
+}
+
+export interface SubagentDetails {
+	children: ChildReport[];
+}
+
+export function childrenIn(entries: SessionEntry[]): ChildReport[] {
+	return entries.flatMap((entry) => {
+		if (entry.type !== "message" || entry.message.role !== "toolResult" || entry.message.toolName !== SUBAGENT_TOOL)
+			return [];
+		return (entry.message.details as Partial<SubagentDetails> | undefined)?.children ?? [];
+	});
+}

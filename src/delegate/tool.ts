@@ -1,0 +1,52 @@
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { claimTool } from "../host/tools.ts";
+import { lazy } from "../lazy.ts";
+import { oneLine, say } from "../ui/say.ts";
+import { type Agent, readAgents } from "./agents.ts";
+import type { Dispatcher } from "./dispatch.ts";
+import { type Parent, SUBAGENT_TOOL } from "./parent.ts";
+import { renderCall, renderResult } from "./render.ts";
+import { SubagentCall } from "./request.ts";
+
+const loadDispatch = lazy(() => import("./dispatch.ts"));
+
+const USAGE = `Run subtasks on other models; returns each answer with evidence. A child sees only its task and cannot commit.
+Give agent+task, tasks (parallel) or chain (in order; {previous} is the last answer).
+Per task: writable (files or folders it may change), verify (command run afterwards; must exit 0), timeout (seconds), resume (a finished child's id, for a follow-up).`;
+
+/** Returns whether the tool is ours. */
+export function offerSubagentTool(parent: Parent, ctx: ExtensionContext): boolean {
+	const agents = readAgents(ctx.cwd).filter(({ shadowedBy }) => !shadowedBy);
+	for (const { path, problem } of agents) if (problem) say(ctx, `pi-tiller: ${path}: ${problem}.`, "warning");
+
+	let dispatcher: Promise<Dispatcher> | undefined;
+	function prepare(ctx: ExtensionContext): Promise<Dispatcher> {
+		const { modelRegistry, cwd } = ctx;
+		dispatcher ??= loadDispatch().then(({ createDispatcher }) => createDispatcher(parent, modelRegistry, cwd, agents));
+		return dispatcher;
+	}
+
+	// One-time set-up is done while the parent's reply streams. If it fails, the first call reports that.
+	const stopWaiting = parent.pi.on("after_provider_response", (_event, ctx) => {
+		stopWaiting();
+		if (parent.pi.getActiveTools().includes(SUBAGENT_TOOL)) prepare(ctx).catch(() => {});
+	});
+
+	return claimTool(parent.pi, ctx, {
+		name: SUBAGENT_TOOL,
+		label: "subagent",
+		description: `${USAGE}\nAgents:\n${agents.map(listing).join("\n") || "none yet; the user can run /tiller setup"}`,
+		parameters: SubagentCall,
+		exposure: "model-only",
+		execute: async (_id, call, signal, onUpdate, ctx) => (await prepare(ctx))(call, ctx, signal, onUpdate),
+		renderCall,
+		renderResult,
+	});
+}
+
+function listing({ name, scope, description, model, problem }: Agent): string {
+	if (scope === "project") return `- ${name} (this project's; the user is asked first)`;
+	return problem
+		? `- ${name} (its file is broken)`
+		: `- ${name} (${oneLine(model ?? "no model", 100)}): ${oneLine(description, 200)}`;
+}

@@ -1,0 +1,25 @@
+import type { Usage } from "@earendil-works/pi-ai";
+
+export function totalUsage(usages: Usage[]): Usage {
+	const sum = (pick: (usage: Usage) => number) => usages.reduce((total, usage) => total + pick(usage), 0);
+	const amounts = (pick: (usage: Usage) => Usage | Usage["cost"]) => ({
+		input: sum((usage) => pick(usage).input),
+		output: sum((usage) => pick(usage).output),
+		cacheRead: sum((usage) => pick(usage).cacheRead),
+		cacheWrite: sum((usage) => pick(usage).cacheWrite),
+	});
+	return {
+		...amounts((usage) => usage),
+		totalTokens: sum(({ totalTokens }) => totalTokens),
+		cost: { ...amounts(({ cost }) => cost), total: sum(({ cost }) => cost.total) },
+	};
+}
+
+export function addUsage(byModel: Record<string, Usage>, model: string, usage: Usage): void {
+	const before = byModel[model];
+	byModel[model] = totalUsage(before ? [before, usage] : [usage]);
+}
+
+export function formatCost({ cost }: Usage): string {
+	return `$${cost.total.toFixed(4)}`;
+}

@@ -1,0 +1,125 @@
+import { isDeepStrictEqual } from "node:util";
+import type { AssistantMessage } from "@earendil-works/pi-ai";
+import {
+	type ExtensionAPI,
+	type ExtensionContext,
+	estimateTokens,
+	type ModelRoute,
+	type ModelRouteRequest,
+	SettingsManager,
+} from "@earendil-works/pi-coding-agent";
+import { authorOf, isRealReply } from "../branch/entries.ts";
+import { formatModelRef } from "../config/model-ref.ts";
+import type { Roles } from "../config/routing.ts";
+import { providerFault } from "../models/fault.ts";
+import type { SessionQuota } from "../models/quota.ts";
+import { addNote } from "../ui/notes.ts";
+import { assign, assignBranch } from "./assign.ts";
+import { createOutages } from "./outages.ts";
+import { listOf, type Pick, pickModel } from "./pick.ts";
+import { type Assignment, pinnedRole, type RouteState, routeStateOf } from "./route-state.ts";
+
+export interface Router {
+	route(request: ModelRouteRequest<RouteState>, ctx: ExtensionContext): Promise<ModelRoute<RouteState>>;
+	/** Rests the model of a reply that failed at the provider, and has the task go on with the next. */
+	noteFailure(reply: AssistantMessage): void;
+	/** What sending this text now would lead to. */
+	foresee(text: string, ctx: ExtensionContext): Promise<Pick & Assignment & { isNew: boolean }>;
+}
+
+export function createRouter(pi: ExtensionAPI, roles: Roles, quota: SessionQuota): Router {
+	const outages = createOutages();
+	let stopWatching: (() => void) | undefined;
+
+	async function pick(assignment: Assignment & { isNew: boolean }, ctx: ExtensionContext, signal?: AbortSignal) {
+		const branch = ctx.sessionManager.getBranch();
+		const reply = branch.findLast(isRealReply)?.message;
+		const guard = await quota(ctx.modelRegistry);
+		let tokens: { used: number; reserve: number } | undefined;
+		return pickModel(assignment, routeStateOf(branch), {
+			roles,
+			registry: ctx.modelRegistry,
+			outages,
+			quota: async (ref) => guard?.check(ref, { freshness: "recent", signal }),
+			incumbent: reply && { ...authorOf(reply), thinking: reply.thinkingLevel ?? "off" },
+			tokens: () => (tokens ??= measure(ctx)),
+		});
+	}
+
+	function measure(ctx: ExtensionContext) {
+		const { messages } = ctx.sessionManager.buildSessionProjection();
+		const estimate = messages.reduce((sum, message) => sum + estimateTokens(message), 0);
+		const { reserveTokens } = SettingsManager.inMemory(pi.getSettings()).getCompactionSettings();
+		return { used: Math.max(estimate, ctx.getContextUsage()?.tokens ?? 0), reserve: reserveTokens };
+	}
+
+	function current(ctx: ExtensionContext) {
+		const branch = ctx.sessionManager.getBranch();
+		const state = routeStateOf(branch);
+		return { state, assignment: assignBranch(branch, state) };
+	}
+
+	/** Pi gives up after a few retries, and makes none for a 402 or a usage limit. */
+	function goOnWithNextModel(): () => void {
+		return pi.on("agent_before_settle", async ({ outcome, entries }, ctx) => {
+			const failed = ctx.sessionManager.getBranch().findLast((entry) => entry.type === "message");
+			if (outcome !== "error" || failed?.message.role !== "assistant" || !providerFault(failed.message))
+				return undefined;
+			if (!outages.restOf(authorOf(failed.message))) return undefined;
+			const { chosen, isLastResort } = await pick(current(ctx).assignment, ctx);
+			if (!chosen || isLastResort) return undefined;
+			return {
+				entries: [...entries, { type: "context_edit", targetId: failed.id, replacement: null }],
+				continue: true,
+			};
+		});
+	}
+
+	pi.on("agent_settled", () => {
+		outages.settle();
+		stopWatching?.();
+		stopWatching = undefined;
+	});
+
+	return {
+		async route({ reason, signal }, ctx) {
+			const { state, assignment: next } = current(ctx);
+			// A summary belongs to the work that it sums up, whatever the user has just asked.
+			const assignment = reason === "direct" ? { ...(state ?? next), hasImage: false, isNew: !state } : next;
+			const { chosen, passedOver } = await pick(assignment, ctx, signal);
+			if (!chosen)
+				throw new Error(`tiller/auto has no model for the ${assignment.role} role: ${passedOver.join("; ")}.`);
+
+			const { isNew, ...assigned } = assignment;
+			const moved = !isDeepStrictEqual(chosen.ref, state?.model);
+			const reasons = [...passedOver, ...(chosen.clamped ? [chosen.clamped] : [])];
+			const isNews = moved ? state !== undefined || reasons.length > 0 : isNew && reasons.length > 0;
+			if (isNews) {
+				const what = reason === "direct" ? "summary" : `${assigned.role} task`;
+				const text = `${formatModelRef(chosen.ref)} takes this ${what}${reasons.length > 0 ? `: ${reasons.join("; ")}` : ""}`;
+				addNote(pi, ctx, { kind: passedOver.length > 0 ? "fallback" : "route", text });
+			}
+			const stored: RouteState = {
+				...assigned,
+				model: chosen.ref,
+				listed: listOf(roles, assigned),
+				passedOver: moved || isNew ? passedOver : (state?.passedOver ?? []),
+			};
+			const isSame = JSON.stringify(stored) === JSON.stringify(state);
+			return { model: chosen.model, thinkingLevel: chosen.ref.thinking, state: isSame ? undefined : stored };
+		},
+
+		noteFailure(reply) {
+			const fault = providerFault(reply);
+			if (!fault) return;
+			outages.record(authorOf(reply), fault);
+			stopWatching ??= goOnWithNextModel();
+		},
+
+		async foresee(text, ctx) {
+			const branch = ctx.sessionManager.getBranch();
+			const assignment = assign({ text, hasImage: false, mayBeTask: true }, routeStateOf(branch), pinnedRole(branch));
+			return { ...assignment, ...(await pick(assignment, ctx)) };
+		},
+	};
+}

@@ -1,0 +1,135 @@
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { SessionManager } from "@earendil-works/pi-coding-agent";
+import { expect, test, vi } from "vitest";
+import { call, calling } from "../support/server.ts";
+import { startParent } from "./support.ts";
+
+const tasks = (...texts) => texts.map((task) => ({ agent: "worker", task }));
+const outcomesOf = ({ children }) => children.map(({ outcome }) => outcome);
+
+test.each([
+	[undefined, 2],
+	["1", 1],
+	["4", 4],
+])("with the variable at %s, %i children run at once across calls", async (value, limit) => {
+	const pi = await startParent();
+	vi.stubEnv("PI_MODEL_ROUTING_CONCURRENCY", value);
+	let [running, most] = [0, 0];
+	const calls = [call("subagent", { tasks: tasks("a", "b", "c") }), call("subagent", { tasks: tasks("d", "e") })];
+	await pi.delegate({ calls }, async () => {
+		most = Math.max(most, ++running);
+		await vi.waitUntil(() => most >= limit, { timeout: 20_000 });
+		await sleep(50);
+		running--;
+		return "Done.";
+	});
+	expect([most, pi.childRequests().length]).toEqual([limit, 5]);
+});
+
+test("bad calls get an error that names the cause, and nothing runs", async () => {
+	const pi = await startParent();
+	for (const [args, cause] of [
+		[{}, "exactly one of"],
+		[{ agent: "worker", task: "a", chain: tasks("b") }, "exactly one of"],
+		[{ tasks: [...tasks("a"), { agent: "worker" }] }, "Task 2 has no task text"],
+		[{ task: "a" }, "names no agent"],
+		[{ agent: "worker", task: "a", timeout: -1 }, "timeout of -1"],
+		[{ tasks: tasks(..."x".repeat(33)) }, "at most 32 tasks"],
+		[{ chain: [...tasks("a"), { agent: "nobody", task: "b" }] }, 'no agent named "nobody"'],
+		[{ resume: "../../etc", task: "a" }, "No finished child"],
+	]) {
+		expect(await pi.delegate(args)).toMatchObject({ isError: true, text: expect.stringContaining(cause) });
+	}
+	for (const value of ["0", "5", "2.5", "two", ""]) {
+		vi.stubEnv("PI_MODEL_ROUTING_CONCURRENCY", value);
+		expect((await pi.delegate(tasks("a")[0])).text).toContain(
+			"PI_MODEL_ROUTING_CONCURRENCY must be an integer from 1 to 4",
+		);
+	}
+	expect(pi.childRequests()).toEqual([]);
+});
+
+test("a chain passes each answer on verbatim, and stops at a failure", async () => {
+	const pi = await startParent();
+	const answer = "$& {previous} $1\n/skill:x";
+	const result = await pi.delegate({ chain: tasks("one", "<{previous}>", "three") }, [
+		answer,
+		{ status: 400, error: "bad request" },
+	]);
+	expect(pi.childRequests().map(({ last }) => last)).toEqual(["one", `<${answer}>`]);
+	expect(outcomesOf(result)).toEqual(["done", "failed", "skipped"]);
+});
+
+test("an empty or cut-off answer fails, and siblings keep their results", async () => {
+	const pi = await startParent();
+	const result = await pi.delegate(
+		{ tasks: tasks("a", "b", "c") },
+		{ a: [{ text: " " }], b: [{ text: "Half", finish: "length" }], c: ["Whole"] },
+	);
+	expect(outcomesOf(result)).toEqual(["failed", "failed", "done"]);
+	expect(result.text).toMatch(/answer was empty[\s\S]*cut off[\s\S]*Half[\s\S]*Whole/);
+});
+
+test("a timeout keeps the partial output", async () => {
+	const pi = await startParent();
+	const { child } = await pi.delegate({ ...tasks("a")[0], timeout: 2 }, [{ text: "So far", hang: true }]);
+	expect(child).toMatchObject({ outcome: "failed", reason: "timed out after 2 s", answer: "So far" });
+});
+
+test("abort stops running children, their commands and the queue", async () => {
+	const pi = await startParent();
+	const script = { a: [calling("bash", { command: "echo $$ > pid; sleep 60" })], b: [{ hang: true }] };
+	const running = pi.delegate({ tasks: tasks("a", "b", "c") }, script);
+	await vi.waitUntil(() => existsSync(join(pi.cwd, "pid")) && pi.read("pid") && pi.childRequests().length === 2, {
+		timeout: 20_000,
+	});
+	await pi.session.abort();
+	expect(outcomesOf(await running)).toEqual(["aborted", "aborted", "aborted"]);
+	await vi.waitFor(() => expect(() => process.kill(Number(pi.read("pid")), 0)).toThrow("ESRCH"));
+	expect(pi.childRequests()).toHaveLength(2);
+});
+
+test("a child is resumed with its context and limits, also after a restart", async () => {
+	const pi = await startParent();
+	const { child } = await pi.delegate({ ...tasks("Remember 42")[0], writable: ["src"] }, ["Remembered."]);
+	expect(SessionManager.continueRecent(pi.cwd).getSessionFile()).toBe(pi.session.sessionFile);
+
+	const later = await startParent({
+		workspace: pi.workspace,
+		sessionManager: SessionManager.open(pi.session.sessionFile),
+	});
+	const again = await later.delegate({ resume: child.id, task: "And now?" }, [
+		calling("write", { path: "a", content: "" }),
+	]);
+	expect(later.childRequests().at(-1).raw).toMatch(
+		/Remember 42.*Remembered\..*And now\?.*outside this task's writable/,
+	);
+	expect(again.child).toMatchObject({ id: child.id, outcome: "done", transcript: child.transcript });
+	expect(SessionManager.open(child.transcript).buildSessionContext().messages.at(-1).content[0].text).toBe(
+		"Child done.",
+	);
+});
+
+test("a child's cost counts once in Pi's totals", async () => {
+	const pi = await startParent();
+	const { text } = await pi.delegate(tasks("a")[0], [calling("bash", { command: "true" })]);
+	expect(text).toContain("tokens: 200 in, 20 out; cost: $0.0004");
+	expect(pi.session.getSessionStats().cost).toBeCloseTo(4 * 0.0002, 8);
+});
+
+test.each([
+	["lines", "x\n".repeat(3000)],
+	["bytes", "中".repeat(40_000)],
+])("too many %s are capped, and the whole text goes to a private file", async (_what, long) => {
+	const pi = await startParent();
+	const { text } = await pi.delegate(
+		{ tasks: tasks("a", "b") },
+		{ a: [{ text: `${long}END`, chunkSize: 9999 }], b: ["Short answer"] },
+	);
+	expect([Buffer.byteLength(text) <= 50 * 1024, text.split("\n").length <= 2000]).toEqual([true, true]);
+	expect(text).toContain("Short answer");
+	const [, path] = /Whole text: (.*)]$/.exec(text);
+	expect([readFileSync(path, "utf8").includes(`${long}END`), statSync(path).mode & 0o777]).toEqual([true, 0o600]);
+});

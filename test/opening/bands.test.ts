@@ -1,0 +1,91 @@
+import { SessionManager } from "@earendil-works/pi-coding-agent";
+import { describe, expect, test, vi } from "vitest";
+import { PERSONAS } from "../../src/opening/wording.ts";
+import { isMinimal } from "../support/dsh.ts";
+import { calling } from "../support/server.ts";
+import { startSession } from "../support/session.ts";
+import { OTHER } from "../support/workspace.ts";
+
+const LOOK = calling("bash", { command: "ls" });
+const TASKS = { spec: "Why does the parser crash?", react: "Create a todo app", weak: "hello" };
+const bandIn = ({ system }) => Object.keys(PERSONAS).filter((band) => system.includes(PERSONAS[band]));
+const isGuided = ({ last }) => last.startsWith("Decide whether");
+
+test.each(Object.entries(TASKS))("the %s persona arrives with the lift and outlives a restart", async (band, task) => {
+	const pi = await startSession({ script: [LOOK] });
+	await pi.prompt(task);
+	const resumed = await startSession({
+		workspace: pi.workspace,
+		sessionManager: SessionManager.open(pi.session.sessionFile),
+	});
+	await resumed.prompt(band === "spec" ? TASKS.react : TASKS.spec);
+	expect(pi.requests.map(bandIn)).toEqual([[], [band], [band]]);
+});
+
+test("an extension's message is not the user's task, also after a restart", async () => {
+	let api;
+	const pi = await startSession({ factories: [(given) => void (api = given)] });
+	api.sendUserMessage(TASKS.spec);
+	await vi.waitUntil(() => pi.requests.length === 1 && pi.session.isIdle);
+	const resumed = await startSession({
+		workspace: pi.workspace,
+		sessionManager: SessionManager.open(pi.session.sessionFile),
+	});
+	await resumed.prompt(TASKS.react);
+	expect(bandIn(pi.requests[1])).toEqual(["react"]);
+});
+
+test("weak guidance ends the first lifted request and each answer to the user, and is never saved", async () => {
+	const pi = await startSession({ script: [LOOK, LOOK, "Done.", LOOK] });
+	await pi.prompt(TASKS.weak);
+	await pi.prompt("go on");
+	expect(pi.requests.map(isGuided)).toEqual([false, true, false, true, false]);
+	expect(pi.requests[3].raw.match(/Decide whether/g)).toHaveLength(1);
+	expect(JSON.stringify(pi.session.sessionManager.getEntries())).not.toContain("Decide whether");
+});
+
+describe("/router", () => {
+	test("status has the exact form and changes nothing", async () => {
+		const pi = await startSession();
+		await pi.prompt("/router status");
+		await pi.prompt(TASKS.react);
+		await pi.prompt("/router status");
+		expect(pi.notices).toEqual([
+			"enabled=true model=deepseek-flash control=auto activeBand=pending complexity=pending tools=core",
+			"enabled=true model=deepseek-flash control=auto activeBand=react complexity=simple tools=full",
+		]);
+		expect(isMinimal(pi.requests[0])).toBe(true);
+		expect(pi.statuses.tiller).toBe("tiller: react");
+	});
+
+	test("the selector shows the state, and a choice lasts for this session alone", async () => {
+		const select = vi.fn(async (_title, options) => options[1]);
+		const pi = await startSession({ ui: { select } });
+		await pi.prompt(TASKS.react);
+		await pi.prompt("/router");
+		const [title, options] = select.mock.calls[0];
+		expect(title).toMatch(/deepseek-flash\nCurrent: Auto → React$/);
+		expect(options.map((option) => option.split(" ")[0])).toEqual(["Auto", "Spec", "React", "Status"]);
+
+		const sessionManager = SessionManager.open(pi.session.sessionFile);
+		const resumed = await startSession({ workspace: pi.workspace, sessionManager, model: "deepseek/deepseek-v4-pro" });
+		await resumed.prompt("More");
+		const other = await startSession({ workspace: pi.workspace, script: [] });
+		await other.prompt(TASKS.react);
+		await other.prompt("More");
+		expect(pi.requests.map(bandIn)).toEqual([[], ["spec"], [], ["react"]]);
+	});
+
+	test("weak cannot be chosen, and under another model it is disabled", async () => {
+		const select = vi.fn();
+		const pi = await startSession({ ui: { select } });
+		await pi.prompt("/router weak");
+		await pi.setModel(OTHER);
+		await pi.prompt("/router");
+		expect(pi.notices).toEqual([
+			'/router takes one of auto, spec, react, status, not "weak".',
+			expect.stringMatching(/^Disabled: acme\/worker does not match/),
+		]);
+		expect(select).not.toHaveBeenCalled();
+	});
+});

@@ -1,0 +1,201 @@
+import { SessionManager } from "@earendil-works/pi-coding-agent";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { runPi } from "../support/cli.ts";
+import { isMinimal } from "../support/dsh.ts";
+import { startGateway } from "../support/gateway.ts";
+import { calling } from "../support/server.ts";
+import { startSession, testWorkspace } from "../support/session.ts";
+
+const ROLES = {
+	plan: "acme/strong:max",
+	routine: ["acme/worker:medium", "acme/spare:high"],
+	docs: "acme/writer:medium",
+	vision: "acme/eyes:high",
+};
+const PLAN = "Plan the architecture of the new billing system";
+const FIX = "Fix the typo in utils.ts";
+const DOCS = "Write a README for this project";
+const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+const IMAGE = { images: [{ type: "image", mimeType: "image/png", data: PNG }] };
+const LOOK = calling("bash", { command: "ls" });
+
+const configured = (roles = ROLES, more) => ({ "model-routing.json": { roles, ...more } });
+const startAuto = (options, roles, more) =>
+	startSession({ model: "tiller/auto", agentFiles: configured(roles, more), ...options });
+const modelsAsked = ({ requests }) => requests.map(({ model }) => model);
+
+test("each new task goes to its role, while tool loops and follow-ups stay, also after a restart", async () => {
+	const pi = await startAuto({ script: [LOOK] });
+	const settings = pi.readAgentFile("settings.json");
+	for (const text of [PLAN, "yes", "继续", FIX, "commit it", DOCS]) await pi.prompt(text);
+	const sessionManager = SessionManager.open(pi.session.sessionFile);
+	await (await startAuto({ workspace: pi.workspace, sessionManager })).prompt("go on");
+	expect(modelsAsked(pi).join()).toBe("strong,strong,strong,strong,worker,worker,writer,writer");
+	expect(pi.requests[0].body.reasoning_effort).toBe("max");
+	expect([pi.statuses.tiller, pi.readAgentFile("settings.json")]).toEqual(["tiller: docs", settings]);
+});
+
+test("steering stays, and a queued task moves", async () => {
+	const pi = await startAuto();
+	pi.server.script.push(async () => {
+		await pi.prompt(PLAN, { streamingBehavior: "steer" });
+		await pi.prompt(DOCS, { streamingBehavior: "followUp" });
+		return LOOK;
+	});
+	await pi.prompt(FIX);
+	expect(modelsAsked(pi)).toEqual(["worker", "worker", "writer"]);
+});
+
+test("a missing plan uses complex, and any other missing role uses routine", async () => {
+	const pi = await startAuto({}, { routine: "acme/worker:low", complex: "acme/strong:low" });
+	for (const text of [PLAN, DOCS]) await pi.prompt(text);
+	expect(modelsAsked(pi)).toEqual(["strong", "worker"]);
+});
+
+test("a task does not move to a window that cannot hold the conversation", async () => {
+	const pi = await startAuto(
+		{ script: [{ text: "word ".repeat(20_000), chunkSize: 99_999 }] },
+		{ ...ROLES, docs: "acme/tiny:off" },
+	);
+	for (const text of [FIX, DOCS]) await pi.prompt(text);
+	expect(modelsAsked(pi)).toEqual(["worker", "worker"]);
+	expect(pi.notes().at(-1).text).toContain("acme/tiny cannot hold the conversation");
+});
+
+describe("an image", () => {
+	test("goes to vision, whether the user or a tool shows it", async () => {
+		const pi = await startAuto({
+			files: { "a.png": Buffer.from(PNG, "base64") },
+			script: ["Seen.", calling("read", { path: "a.png" })],
+		});
+		await pi.prompt("yes", IMAGE);
+		await pi.prompt(FIX);
+		expect(modelsAsked(pi)).toEqual(["eyes", "worker", "eyes"]);
+		expect(pi.requests[2].raw.match(/data:image\/png/g)).toHaveLength(2);
+	});
+
+	test.each([
+		[{ routine: "acme/worker:low", docs: "acme/eyes:low" }, "eyes", "acme/worker cannot see images"],
+		[{ routine: "acme/worker:low" }, "worker", "the image is left out"],
+	])("never goes silently to a model that cannot see: %j", async (roles, model, note) => {
+		const pi = await startAuto({}, roles);
+		await pi.prompt(FIX, IMAGE);
+		expect([modelsAsked(pi), pi.notes()[0].text]).toEqual([[model], expect.stringContaining(note)]);
+	});
+});
+
+describe("a provider fault", () => {
+	test.each([
+		[{ status: 429 }, {}],
+		[{ status: 503 }, { retry: { enabled: false } }],
+		[{ status: 402, error: "Insufficient Balance" }, {}],
+		[{ status: 429, error: "Monthly usage limit reached" }, {}],
+	])("%j moves to the next model within the task, and print mode says so", async (fault, settings) => {
+		const workspace = await testWorkspace({ agentFiles: configured(), settings, script: [LOOK, fault] });
+		const { code, stdout, stderr } = await runPi(workspace, ["-p", FIX], { model: "tiller/auto" });
+		expect([code, stdout, modelsAsked(workspace)]).toEqual([0, "Done.\n", ["worker", "worker", "spare"]]);
+		expect(stderr).toMatch(/^tiller: acme\/spare:high takes this routine task: acme\/worker failed \(.*\)\n$/);
+		expect(workspace.requests[2].messages).toEqual(workspace.requests[1].messages);
+	});
+
+	test("rests the model for a while, and a failing command is no fault", async () => {
+		const pi = await startAuto({ script: [{ status: 500 }] });
+		await pi.prompt(FIX);
+		await pi.prompt(FIX);
+		vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 301_000 });
+		onTestFinished(() => vi.useRealTimers());
+		pi.server.script.push(calling("bash", { command: "echo 429 rate limit; exit 1" }));
+		await pi.prompt(FIX);
+		expect(modelsAsked(pi)).toEqual(["worker", "spare", "spare", "worker", "worker"]);
+	});
+
+	test("at every model ends the task, and the next one tries again", async () => {
+		const pi = await startAuto({ script: [{ status: 402 }, { status: 402 }] });
+		await pi.prompt(FIX);
+		expect(pi.session.messages.at(-1).stopReason).toBe("error");
+		await pi.prompt(FIX);
+		expect(modelsAsked(pi)).toEqual(["worker", "spare", "worker"]);
+	});
+});
+
+describe("the quota guard", () => {
+	test("covers every request, summaries included, from a reading taken ahead", async () => {
+		const gateway = await startGateway(90);
+		const pi = await startAuto(
+			{ script: [LOOK], settings: { compaction: { keepRecentTokens: 1 } } },
+			{ routine: "acme/worker:low" },
+			{ quota: gateway.pool },
+		);
+		await vi.waitUntil(() => gateway.requests === 1);
+		await pi.prompt(FIX);
+		await pi.session.compact();
+		expect([new Set(modelsAsked(pi)), pi.requests.length > 2, gateway.requests]).toEqual([new Set(["spare"]), true, 1]);
+		expect(pi.notes().map(({ text }) => text)).toEqual([
+			expect.stringContaining("the quota guard holds back acme/worker"),
+		]);
+	});
+
+	test("lets the first request of a headers pool through, and reads its reply", async () => {
+		const quota = [{ source: "headers", managedModels: ["acme/worker"], fallbackModel: "acme/spare:low" }];
+		const headers = { "anthropic-ratelimit-unified-5h-utilization": "0.84" };
+		const pi = await startAuto(
+			{ script: [{ ...LOOK, headers }], settings: { compaction: { keepRecentTokens: 1 } } },
+			ROLES,
+			{ quota },
+		);
+		await pi.prompt(FIX);
+		expect(modelsAsked(pi)).toEqual(["worker", "spare"]);
+	});
+
+	test("asks DeepSeek for its balance at its own base URL, with its own key", async () => {
+		const quota = [
+			{
+				source: "deepseek",
+				managedModels: ["deepseek/deepseek-flash"],
+				fallbackModel: "acme/spare:low",
+				floor: { CNY: 10 },
+			},
+		];
+		const pi = await startAuto({}, { routine: "deepseek/deepseek-flash:high" }, { quota });
+		await pi.prompt(FIX);
+		expect(pi.requests).toMatchObject([
+			{ path: "/user/balance", headers: { authorization: "Bearer scripted" } },
+			{ model: "spare" },
+		]);
+	});
+});
+
+test("a routed DeepSeek gets the opening and an acceptable history, and other routed models get nothing", async () => {
+	const pi = await startAuto({ script: [LOOK, "Done.", LOOK] }, { ...ROLES, routine: "deepseek/deepseek-flash:high" });
+	for (const text of [FIX, DOCS, FIX]) await pi.prompt(text);
+	const [first, lifted, other, , back] = pi.requests;
+	expect(isMinimal(first)).toBe(true);
+	expect(other.raw).not.toMatch(/we need to|<approach>|pi_dsh_status/);
+	expect([back.system, back.tools]).toEqual([lifted.system, lifted.tools]);
+	const replies = back.messages.filter(({ role }) => role === "assistant");
+	expect(replies.map(({ reasoning_content }) => typeof reasoning_content)).toEqual(Array(4).fill("string"));
+});
+
+test("a pin forces a role until it is lifted", async () => {
+	const pi = await startAuto();
+	for (const text of [FIX, "/tiller pin plan", "yes", DOCS, "/tiller pin off", DOCS]) await pi.prompt(text);
+	expect(modelsAsked(pi)).toEqual(["worker", "strong", "strong", "writer"]);
+});
+
+test("a model picked by hand stays, with one notice about planning", async () => {
+	const pi = await startAuto({ model: "acme/worker" });
+	for (const text of [FIX, PLAN, PLAN]) await pi.prompt(text);
+	expect([modelsAsked(pi), pi.notices]).toEqual([
+		Array(3).fill("worker"),
+		[expect.stringContaining("acme/strong:max")],
+	]);
+});
+
+test("a role with no usable model fails with the cause, and asks no other", async () => {
+	const pi = await startAuto({}, { ...ROLES, plan: "acme/storng:max" });
+	await pi.prompt(PLAN);
+	expect([pi.requests, pi.session.messages.at(-1).errorMessage]).toEqual([
+		[],
+		expect.stringMatching(/plan role.*acme\/strong:max/),
+	]);
+});
