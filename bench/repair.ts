@@ -16,7 +16,7 @@ const DATA = process.argv[2] ?? join(PACKAGE, "..", "shared", "deepseek");
 const BATCH = 256;
 /** Onsets are model-labelled and inexact, but a cut further ahead of one than this is a false one. */
 const ONSET_TOLERANCE = 1000;
-const STREAM = { length: 400_000, chunkSize: 8, rounds: 9 };
+const STREAM = { length: 400_000, chunkSize: 8, rounds: 15 };
 
 const rowsOf = (name) =>
 	readFileSync(join(DATA, name), "utf8")
@@ -100,8 +100,13 @@ async function streaming() {
 		workspace.dispose();
 	}
 	console.log(`Taking in ${STREAM.length / 1000} KB of reasoning in chunks of ${STREAM.chunkSize} characters`);
-	print(`bare Pi, median of ${STREAM.rounds}`, `${median(bare).toFixed(0)} ms`);
-	print("with pi-tiller", `${median(ours).toFixed(0)} ms, ${(median(ours) / median(bare)).toFixed(2)}x`);
+	for (const [name, pick] of Object.entries({ fastest: (times) => Math.min(...times), median })) {
+		const ratio = (pick(ours) / pick(bare)).toFixed(2);
+		print(
+			`${name} of ${STREAM.rounds}`,
+			`${pick(ours).toFixed(0)} ms against ${pick(bare).toFixed(0)} ms bare, ${ratio}x`,
+		);
+	}
 }
 
 leakedCalls();

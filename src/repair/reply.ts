@@ -1,5 +1,6 @@
 import type { AssistantMessage, Tool } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { hasToolCall } from "../branch/entries.ts";
 import { lazy } from "../lazy.ts";
 import { addNote } from "../ui/notes.ts";
 import type { Task } from "./task.ts";
@@ -9,7 +10,15 @@ const loadLeaks = lazy(() => import("./leaks/recover.ts"));
 const loadStalls = lazy(() => import("./stalls.ts"));
 const loadNudges = lazy(() => import("./nudges.ts"));
 
-const hasCall = (reply: AssistantMessage) => reply.content.some((block) => block.type === "toolCall");
+/** The terminal keeps drawing a call from the arguments object it was streamed into, so that one is rewritten too. */
+function redrawCalls(streamed: AssistantMessage, mended: AssistantMessage): void {
+	for (const [index, block] of streamed.content.entries()) {
+		const twin = mended.content[index];
+		if (block === twin || block.type !== "toolCall" || twin?.type !== "toolCall") continue;
+		for (const field of Object.keys(block.arguments)) delete block.arguments[field];
+		Object.assign(block.arguments, twin.arguments);
+	}
+}
 
 /** Repairs a finished reply before it is stored and its calls run. Undefined leaves the reply as it is. */
 export async function repairReply(
@@ -19,9 +28,10 @@ export async function repairReply(
 	original: AssistantMessage,
 	{ tools, mayLeak }: { tools: Tool[]; mayLeak: boolean },
 ): Promise<AssistantMessage | undefined> {
-	const mended = hasCall(original) ? (await loadArguments()).mendCalls(original, tools) : undefined;
+	const mended = hasToolCall(original) ? (await loadArguments()).mendCalls(original, tools) : undefined;
 	for (const text of mended?.notes ?? []) addNote(pi, ctx, { kind: "arguments", text });
 	let reply = mended?.reply ?? original;
+	if (reply !== original) redrawCalls(original, reply);
 
 	const recovery = mayLeak ? (await loadLeaks()).recoverCalls(reply, tools) : undefined;
 	if (recovery) {
@@ -35,7 +45,8 @@ export async function repairReply(
 		}
 	}
 
-	const stall = hasCall(reply) || recovery?.failure ? undefined : (await loadStalls()).stallOf(reply, tools.length > 0);
+	const stall =
+		hasToolCall(reply) || recovery?.failure ? undefined : (await loadStalls()).stallOf(reply, tools.length > 0);
 	if (stall) (await loadNudges()).continueStall(pi, task, stall);
 	return reply === original ? undefined : reply;
 }

@@ -2,6 +2,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { PI_CLI, runPi, startRpc } from "../support/cli.ts";
+import { calling } from "../support/server.ts";
 import { testWorkspace } from "../support/session.ts";
 import { DEEPSEEK, PACKAGE } from "../support/workspace.ts";
 import { LOOPS } from "./traces.ts";
@@ -56,7 +57,7 @@ describe.skipIf(spawnSync("tmux", ["-V"]).error)("the terminal", () => {
 		const command = [process.execPath, PI_CLI, ...flags, "--model", DEEPSEEK, "Fix it."];
 		tmux("new-session", "-d", "-x", "120", "-y", "60", "-c", workspace.cwd, ...command);
 		onTestFinished(() => tmux("kill-server"));
-		await until(() => expect(workspace.requests).toHaveLength(1));
+		await until(() => expect(workspace.requests).not.toEqual([]));
 		return {
 			press: (...keys) => tmux("send-keys", ...keys),
 			screen: () => tmux("capture-pane", "-p"),
@@ -80,6 +81,12 @@ describe.skipIf(spawnSync("tmux", ["-V"]).error)("the terminal", () => {
 		expect(userTexts.join("\n").match(/Act now|Use tabs|Then sum up/g)).toEqual(["Act now", "Use tabs", "Then sum up"]);
 		await terminal.shows("was looping");
 		await until(() => expect(terminal.screen()).toMatch(/─\n\s*half a thought\s*\n─/));
+	});
+
+	test("shows a mended call as it ran", async () => {
+		const workspace = await testWorkspace({ script: [calling("bash", { cmd: "echo mended" })] });
+		const terminal = await startTerminal(workspace);
+		await terminal.shows("$ echo mended");
 	});
 
 	test("Escape between the cut and the resume ends the run", async () => {

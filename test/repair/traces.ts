@@ -56,6 +56,11 @@ export const LOOPS = {
 	"only full stops": [".\n\n".repeat(1500), 1500],
 	"a counter": [times(150, (i) => `Pass ${i + 1}: the header still seems to be missing from the request.`), 3000],
 	"a counter on its own line": [times(60, (i) => `Check #${i + 1}\n${BLOCK}`), 3000],
+	"a counter beside one line": [
+		times(150, (i) => `Round ${i + 1}.\nThe header is still missing from the request.`),
+		3500,
+	],
+	"a pool after an unclosed fence": [`\`\`\`js\n${times(400, () => pick(POOL))}`, 1000],
 	"a counter in a list": [times(150, (i) => `${i + 1}. The header still seems to be missing from the request.`), 3000],
 	"a Chinese counter": [times(200, (i) => `第${i + 1}次检查：路径看起来还是不对，需要再确认一遍。`), 2000],
 	"a counter in a pool": [times(300, (i) => `Try ${i + 1}: ${pick(POOL)}`), 7000],
@@ -89,6 +94,7 @@ const redrafted = (draft) => times(4, (i) => `${freshProse(150, 20 + i)}\nLet me
 export const HEALTHY = {
 	"fresh prose": freshProse(100_000),
 	"prose restated once": `${freshProse(4000)}\nTo sum up what I have.\n${freshProse(4000)}`,
+	"an answer drafted three times": times(3, (i) => `${freshProse(150, 30 + i)}\nAgain.\n${freshProse(3500, 4)}`),
 	"code drafted four times": redrafted(`\`\`\`js\n${CODE}\n\`\`\``),
 	"unfenced code drafted four times": redrafted(CODE),
 	"tests with the same set-up": TESTS,

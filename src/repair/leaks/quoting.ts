@@ -34,7 +34,7 @@ export class Fences {
 }
 
 /** A run of markup and the prose on either side of it, as far as the next markup. */
-export interface Setting {
+interface Setting {
 	before: string;
 	after: string;
 	/** It carries DeepSeek's own tokens. */

@@ -4,7 +4,7 @@ import { Staleness } from "./staleness.ts";
 
 /** Text without a break is judged in pieces of this length, which bounds the work one character can cause. */
 const LONGEST_SENTENCE = 2000;
-const FENCE = /^\s*(?:```|~~~)/;
+const FENCE = /^\s*(?:```+|~~~+)[\w+#-]*\s*$|^[^`]+```\w+$/;
 const LIST_NUMBER = /^\s{0,8}\d{1,4}\.$/;
 const CODE_LINE = /[;{}]$|^\s*(?:\/\/|#include|import |def |class |return |const |let \w+ =)|^(?: {4}|\t)\s*[^-*\d\s]/;
 
@@ -63,6 +63,9 @@ export class LoopDetector {
 			return;
 		}
 		const sentence = this.#reader.read(text.trim(), this.#position);
-		if (sentence) this.#staleness.add(sentence, this.#inFence || CODE_LINE.test(text), this.#position);
+		if (!sentence) return;
+		// A fence that is never closed must not hide the dithering after it.
+		const isCode = (this.#inFence && sentence.mood === "plain") || CODE_LINE.test(text);
+		this.#staleness.add(sentence, isCode, this.#position);
 	}
 }

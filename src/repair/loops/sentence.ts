@@ -25,6 +25,8 @@ export interface Sentence {
 const HORIZON = 12_000;
 const REMEMBERED_COUNTERS = 256;
 const LARGEST_STEP = 30;
+/** Items this short, such as the moves in a route, are rows even when they are identical. */
+const BARE_ITEM = 2;
 
 const DOUBT =
 	/^\W{0,4}(?:(?:but|or|so|no|ok|okay)\W+)?(?:alternatively|maybe|perhaps|wait|hmm+|actually|unless|what if|hold on)\b|^(?:但是?|不过)?(?:或者|或许|也许|可能|等等|等一下|不对|难道|又或|另一种可能|嗯)/i;
@@ -84,7 +86,8 @@ export class SentenceReader {
 			previous = hash;
 			previousPair = pair;
 		}
-		const isRow = this.#lastForms.includes(form);
+		const isRow =
+			this.#lastForms.includes(form) && (words.length <= BARE_ITEM || !this.#lastSentences.slice(-2).includes(exact));
 		slide(this.#lastForms, form);
 		slide(this.#lastSentences, exact);
 		const opening = text.slice(0, 40);

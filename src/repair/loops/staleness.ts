@@ -18,6 +18,9 @@ const STEP = 50;
 /** Fewer words than this around a counter are a label, as in "Line 12: ok". */
 const LABEL = 5;
 
+/** An answer may be drafted twice or even three times. */
+const copyWeight = (repeats: number) => Math.min(1, (repeats - 1) / 3);
+
 /** What one sentence adds to the staleness. Progress is negative, and restating something once is free. */
 function weightOf(sentence: Sentence, isCode: boolean, isRefrain: boolean): number {
 	const { size, mood, repeats, repeatsInOrder, isRow } = sentence;
@@ -29,7 +32,7 @@ function weightOf(sentence: Sentence, isCode: boolean, isRefrain: boolean): numb
 	if (sentence.countsUp) return mood !== "plain" || sentence.wordCount >= LABEL ? size : 0;
 	if (mood === "doubt") return size * (sentence.staleTriples - OLD_DOUBT) * 2 * SAID_AGAIN;
 	if (repeats === 0) return -size * PROGRESS;
-	if (!sentence.hasNumbers || size >= STEP) return repeats > 1 && !isRow ? size : 0;
+	if (!sentence.hasNumbers || size >= STEP) return isRow ? 0 : size * copyWeight(repeats);
 	// A search tries the same few steps in new orders.
 	if (repeatsInOrder === 0) return -size;
 	return repeatsInOrder > 1 && !isRow ? size : 0;
