@@ -1,12 +1,13 @@
 /**
  * Scores the classifier on labelled prompts and times it.
- * Usage: node bench/classifier.ts [--data file.jsonl] [--only regex] [--except regex] [--misses]
- * `--only` and `--except` select rows by their source.
+ * Usage: node bench/classifier.ts [--only regex] [--except regex] [--misses] [file.jsonl ...]
+ * The files are scored as one set. `--only` and `--except` select rows by their source.
  */
 import { existsSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { classify } from "../src/task/classify.ts";
+import { isNewTask } from "../src/task/follow-up.ts";
 import type { Band, Work } from "../src/task/types.ts";
 
 interface Row {
@@ -15,10 +16,13 @@ interface Row {
 	band: Band;
 	work: Work;
 	source: string;
+	/** Whether the prompt starts a task, where that is labelled. */
+	newTask?: boolean;
 }
 
 type Pair = [label: string, answer: string];
 
+const DEFAULT_DATA = fileURLToPath(new URL("../../shared/prompts/dev.jsonl", import.meta.url));
 const MEGABYTE = 2 ** 20;
 const PASTES = {
 	log: "2025-01-01 10:00:00 INFO served /index.html in 3 ms\n",
@@ -59,6 +63,14 @@ function report(field: "band" | "work", rows: Row[]): void {
 	console.log(`  opposite band: ${percent(opposite.length, pairs.length)}`);
 }
 
+function reportTurns(rows: Row[]): void {
+	for (const label of [true, false]) {
+		const some = rows.filter((row) => row.newTask === label);
+		const right = some.filter((row) => isNewTask(row.text) === label).length;
+		if (some.length > 0) console.log(`${label ? "new tasks" : "follow-ups"}: ${right} of ${some.length} recognised`);
+	}
+}
+
 function milliseconds(text: string): number {
 	const start = performance.now();
 	classify(text);
@@ -83,22 +95,24 @@ function reportMisses(rows: Row[]): void {
 	}
 }
 
-const { values } = parseArgs({
+const { values, positionals } = parseArgs({
+	allowPositionals: true,
 	options: {
-		data: { type: "string", default: fileURLToPath(new URL("../../shared/prompts/dev.jsonl", import.meta.url)) },
 		only: { type: "string" },
 		except: { type: "string" },
 		misses: { type: "boolean" },
 	},
 });
-if (!existsSync(values.data)) {
-	console.error(`No labelled prompts at ${values.data}. Name a JSONL file with --data.`);
+const paths = positionals.length > 0 ? positionals : [DEFAULT_DATA];
+const missing = paths.find((path) => !existsSync(path));
+if (missing) {
+	console.error(`No labelled prompts at ${missing}. Name one or more JSONL files.`);
 	process.exit(1);
 }
 const firstCall = milliseconds("Fix the failing test in utils.ts and explain what was wrong.");
-const rows = readFileSync(values.data, "utf8")
-	.trim()
-	.split("\n")
+const rows = paths
+	.flatMap((path) => readFileSync(path, "utf8").split("\n"))
+	.filter((line) => line.trim())
 	.map((line): Row => JSON.parse(line))
 	.filter(
 		({ source }) => (!values.only || source.match(values.only)) && !(values.except && source.match(values.except)),
@@ -107,5 +121,6 @@ const rows = readFileSync(values.data, "utf8")
 console.log(`${rows.length} prompts from ${new Set(rows.map((row) => row.source)).size} sources`);
 report("band", rows);
 report("work", rows);
+reportTurns(rows);
 reportTiming(rows, firstCall);
 if (values.misses) reportMisses(rows);

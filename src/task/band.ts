@@ -1,7 +1,7 @@
 import type { Clause } from "./clauses.ts";
 import { leaning, namesWork } from "./leaning.ts";
 import type { Request } from "./request.ts";
-import { has, type Tag, type Term } from "./terms.ts";
+import { has, isChinese, type Tag, type Term } from "./terms.ts";
 import type { Band } from "./types.ts";
 import { isNoun, verbOf } from "./verb.ts";
 
@@ -15,23 +15,65 @@ interface Vote {
 const ECHO = 0.4;
 /** What follows the main order is mostly its detail, and counts this much. */
 const DETAIL = 0.6;
+const STRESS = 1.4;
+const AIM =
+	/\b(?:i|we|im|id) (?:want|need|wanna|would like|like|trying)(?! you)|我们? ?(?:现在 )?(?:想|要|需要|希望|打算)(?! 你)/;
 const SENTENCE_TERMS = 4;
 const FRAGMENT_TERMS = 12;
 
 export function bandOf(request: Request, clauses: Clause[]): { band: Band; cues: string[] } {
+	if (!request.pastedError && isBare(clauses)) return { band: "weak", cues: ["no kind of work named"] };
 	const main = clauses.findIndex((clause) => clause.orders.some(namesWork));
-	const scaleAt = (at: number) => (main >= 0 && at > main ? DETAIL : 1);
-	const votes = [orderVotes, defectVotes, formVotes].flatMap((votesOf) =>
+	const point = laterPoint(clauses, main);
+	const scaleAt = (at: number) => {
+		if (point >= 0) return at === point ? STRESS : DETAIL;
+		return main >= 0 && at > main ? DETAIL : 1;
+	};
+	const scaled = (votesOf: (clause: Clause) => Vote[], opening = 1) =>
 		damp(
-			clauses.flatMap((clause, at) => votesOf(clause).map((vote) => ({ ...vote, weight: vote.weight * scaleAt(at) }))),
-		),
-	);
+			clauses.flatMap((clause, at) => {
+				const scale = scaleAt(at) * (at < main ? opening : 1);
+				return votesOf(clause).map((vote) => ({ ...vote, weight: vote.weight * scale }));
+			}),
+		);
+	// An order that follows a report of a defect is mostly its remedy.
+	const votes = [...scaled(orderVotes), ...scaled(defectVotes, STRESS), ...scaled(formVotes)];
 	if (request.pastedError) votes.push({ band: "spec", weight: 3, cue: "pasted error" });
 	const total = (band: Band) => votes.reduce((sum, vote) => sum + (vote.band === band ? vote.weight : 0), 0);
 	const band = (["spec", "react", "weak"] as const).reduce((best, next) => (total(next) > total(best) ? next : best));
 	if (total(band) === 0) return withoutVotes(clauses);
 	const winners = votes.filter((vote) => vote.band === band).sort((a, b) => b.weight - a.weight);
 	return { band, cues: winners.slice(0, 3).map((vote) => vote.cue) };
+}
+
+/**
+ * The clause that holds the point of a request, where the first order only leads up to it: a request for advice,
+ * a question after an aim ("I want to add a cache. How do I…?"), or a closing order for a document or design.
+ */
+function laterPoint(clauses: Clause[], main: number): number {
+	const isAim = statesAim(clauses[main]);
+	const at = clauses.findLastIndex(
+		({ question }) => has(question, "choice") || (isAim && question && !has(question, "asking")),
+	);
+	const last = clauses.findLastIndex(
+		(clause) => clause.orders.some(namesWork) && !statesAim(clause) && !clause.question,
+	);
+	if (at >= 0 && at >= last) return at;
+	const delivers = clauses[last]?.orders.some(
+		({ term, object }) => has(term, "write", "design") && has(object, "prose", "blueprint"),
+	);
+	return delivers && last === clauses.length - 1 && (isAim || last === main) ? last : -1;
+}
+
+function statesAim(clause: Clause | undefined): boolean {
+	return clause !== undefined && AIM.test(clause.terms.map((term) => term.text).join(" "));
+}
+
+/** "帮我改一下" and "继续检查" point at work that they don't name. */
+function isBare(clauses: Clause[]): boolean {
+	const terms = clauses.flatMap((clause) => clause.terms).filter((term) => !has(term, "filler", "lead", "approval"));
+	const continues = has(terms[0], "proceed") && terms.length <= 2 && isChinese(terms[0]?.text ?? "");
+	return continues || terms.every((term) => has(term, "revise", "look", "command") || term.text === "改一下");
 }
 
 function damp(votes: Vote[]): Vote[] {

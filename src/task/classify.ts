@@ -1,8 +1,7 @@
 import { bandOf } from "./band.ts";
 import { clausesOf } from "./clauses.ts";
-import { complexityCue } from "./complexity.ts";
+import { complexityCue, sizeOf } from "./complexity.ts";
 import { readRequest } from "./request.ts";
-import { sizeOf } from "./size.ts";
 import type { Task } from "./types.ts";
 import { workOf } from "./work.ts";
 

@@ -37,7 +37,7 @@ function headVerb(terms: Term[], at: number, expected: boolean): Verb | undefine
 		: has(before, "lead") && /^(?:get|have)$/.test(term.text)
 			? next
 			: undefined;
-	if (/^(?:an?|some|another)$/.test(wanted?.text ?? "")) return "build";
+	if (/^(?:an?|some|another)$/.test(wanted?.text ?? "")) return next?.text === "help" ? undefined : "build";
 	// "Build fails" and "search is slow" start with a noun, "I use Vite" with a habit.
 	if (has(next, "predicate") || has(before, "speaker")) return undefined;
 	if (!expected && !has(before, "helper")) return verbOf(term);

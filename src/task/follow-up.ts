@@ -1,5 +1,6 @@
 import { bandOf } from "./band.ts";
 import { type Clause, clausesOf } from "./clauses.ts";
+import { namesWork } from "./leaning.ts";
 import { readRequest } from "./request.ts";
 import { has, isChinese, type Term } from "./terms.ts";
 import { isNoun, verbOf } from "./verb.ts";
@@ -19,7 +20,7 @@ export function isNewTask(text: string): boolean {
 	const start = all.findIndex((clause) => !isAcknowledgement(clause));
 	const clauses = start < 0 ? [] : all.slice(start);
 	const terms = clauses.flatMap((clause) => clause.terms);
-	if (isSteering(terms) || refersBack(terms)) return false;
+	if (isSteering(terms) || refersBack(terms) || reportsResult(clauses)) return false;
 	return clauses.some(statesTask) && (terms.length >= SELF_CONTAINED_TERMS || !leansOnPronoun(terms));
 }
 
@@ -36,7 +37,15 @@ function isSteering(terms: Term[]): boolean {
 function refersBack(terms: Term[]): boolean {
 	const read = terms.length < SELF_CONTAINED_TERMS ? terms : terms.slice(0, 2 * OPENING_TERMS);
 	const words = terms.filter((term) => term.text !== "?");
-	return read.some((term) => has(term, "recall")) || words.at(-1)?.text === "too";
+	const confirms = words.at(-1)?.text === "right" && terms.at(-1)?.text === "?";
+	return read.some((term) => has(term, "recall")) || words.at(-1)?.text === "too" || confirms;
+}
+
+/** "Now the floor spawns at the top" tells how the last change turned out. */
+function reportsResult([first]: Clause[]): boolean {
+	if (!first || first.question || first.orders.some((order) => !order.isLoose && namesWork(order))) return false;
+	const { terms } = first;
+	return terms.some((term) => /^(?:now|现在)$/.test(term.text)) && terms.some((term) => has(term, "defect", "doubt"));
 }
 
 /** An order, a question or a report of a defect, with something that it is about. */
@@ -58,6 +67,10 @@ function leansOnPronoun(terms: Term[]): boolean {
 	const at = terms.findIndex((term) => has(term, "pronoun"));
 	const pronoun = terms[at];
 	if (!pronoun) return false;
+	// "This is a Rails app" introduces its subject.
+	const [verb, article, ...nouns] = terms.slice(at + 1, at + 6);
+	const introduces = verb?.text === "is" && /^an?$/.test(article?.text ?? "");
+	if (introduces && nouns.some((term) => has(term, "product") || term.text === "project")) return false;
 	const before = terms.slice(0, at);
 	const last = before.at(-1);
 	// In "add tests for it", the noun is not what "it" stands for.

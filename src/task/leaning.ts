@@ -25,14 +25,24 @@ const VERB_VOTES: Record<Verb, [Band, number]> = {
 	proceed: ["weak", 1.5],
 };
 
+/** A verb that may be no order at all counts this much. */
+const LOOSE = 0.5;
+
 /** The band that an order speaks for, and how strongly. Its object can overrule its verb. */
 export function leaning(order: Order): [band: Band, weight: number] {
+	const [band, weight] = fullLeaning(order);
+	return [band, order.isLoose ? weight * LOOSE : weight];
+}
+
+function fullLeaning(order: Order): [band: Band, weight: number] {
 	const { verb, term, object, rest } = order;
 	const makes = verb === "build" || verb === "write";
 	if (has(object, "chore") && (makes || verb === "revise" || verb === "remove")) return ["weak", 3];
 	if (compiles(order)) return VERB_VOTES.command;
 	if (asksForAnswer(order)) return VERB_VOTES.inquire;
-	if (makes && /^(?:plan|strategy|计划|方案)$/.test(object?.text ?? "")) return VERB_VOTES.plan;
+	const proposes = (makes && !savesText(order)) || verb === "design";
+	if (proposes && /^(?:plan|planning|strategy|计划|方案)$/.test(object?.text ?? "")) return VERB_VOTES.plan;
+	if (verb === "revise" && rest.some((each) => each.text === "latest")) return VERB_VOTES.maintain;
 	if (term.text === "make" && rest.some((each) => has(each, "quality"))) return VERB_VOTES.maintain;
 	if (verb === "revise" && has(object, "versioned")) return VERB_VOTES.maintain;
 	if (verb === "revise" && has(object, "prose")) return VERB_VOTES.change;
@@ -48,7 +58,15 @@ export function namesWork(order: Order): boolean {
 
 /** "Give me an overview" and "do a review" produce a reply, not a file. */
 export function asksForAnswer({ term, rest }: Order): boolean {
-	return /^(?:give|provide|do|给出|给我一个)$/.test(term.text) && rest.slice(0, 5).some((each) => has(each, "answer"));
+	return (
+		/^(?:give|provide|do|给出|给个|给一个|给我一个)$/.test(term.text) &&
+		rest.slice(0, 5).some((each) => has(each, "answer"))
+	);
+}
+
+/** "写入方案" and "make a plan file" put down what is already decided. */
+function savesText({ term, rest }: Order): boolean {
+	return /[入到进]$/.test(term.text) || rest.some((each) => /^(?:file|文件|§plan)$/.test(each.text));
 }
 
 /** "Build the project" runs the compiler. */

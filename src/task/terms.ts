@@ -18,20 +18,27 @@ export interface Term {
 const TOKEN = /§?[a-z0-9]+|[\u4e00-\u9fff]|[.,;:!?\n]/g;
 const LONGEST_PHRASE = 5;
 
-let lexicon: Map<string, Tag[]> | undefined;
+let english: Map<string, Tag[]> | undefined;
+let chinese: Map<string, Tag[]> | undefined;
 
-function buildLexicon(): Map<string, Tag[]> {
+/** Each list holds its English phrases before its Chinese ones, so a language is indexed only once it is met. */
+function buildLexicon(ofChinese: boolean): Map<string, Tag[]> {
 	const built = new Map<string, Tag[]>();
 	for (const tag of Object.keys(LISTS) as Tag[]) {
+		const list = LISTS[tag];
+		const border = list.search(/[\u4e00-\u9fff]|$/);
 		const alone = [tag];
-		for (const phrase of LISTS[tag].split(/,\s+/)) built.set(phrase, built.get(phrase)?.concat(tag) ?? alone);
+		for (const phrase of (ofChinese ? list.slice(border) : list.slice(0, border)).split(/,\s+/)) {
+			if (phrase) built.set(phrase, built.get(phrase)?.concat(tag) ?? alone);
+		}
 	}
 	return built;
 }
 
 export function tagsOf(phrase: string): readonly Tag[] | undefined {
-	lexicon ??= buildLexicon();
-	return lexicon.get(phrase);
+	if (isChinese(phrase)) chinese ??= buildLexicon(true);
+	else english ??= buildLexicon(false);
+	return (isChinese(phrase) ? chinese : english)?.get(phrase);
 }
 
 export function isChinese(text: string): boolean {

@@ -11,6 +11,8 @@ export interface Order {
 	object: Term | undefined;
 	/** The terms of its clause that follow it. */
 	rest: Term[];
+	/** It stands where it may as well describe something, with nothing to mark it as an order. */
+	isLoose?: boolean;
 }
 
 /** Frequent verbs that are long enough to recognise through a typo. */

@@ -1,13 +1,16 @@
 import { type Clause, findTerm } from "./clauses.ts";
+import type { Size } from "./complexity.ts";
 import { asksForAnswer } from "./leaning.ts";
-import type { Size } from "./size.ts";
-import { has, type Term } from "./terms.ts";
+import { has, isChinese, type Term } from "./terms.ts";
 import type { Work } from "./types.ts";
 import { isNoun, type Order } from "./verb.ts";
 
 /** A request of this size spans modules about as often as not, whatever it says. */
 const SPRAWLING: Size = { words: 150, parts: 4 };
+/** A new product that takes this many words to describe is more than a toy. */
+const SPECIFIED_WORDS = 25;
 const DETAILED_WORDS = 50;
+const BRIEF_CLAUSES = 4;
 
 /** The first type that fits wins. Each test returns its cue. */
 const TESTS: [Work, (clauses: Clause[], size: Size) => string | undefined][] = [
@@ -38,26 +41,41 @@ function ordersOf(clauses: Clause[]): Order[] {
 }
 
 function planCue(clauses: Clause[]): string | undefined {
-	for (const [at, { verb, term, object }] of ordersOf(clauses).entries()) {
-		// Designing is the task when it comes first; later it is a step of a build.
-		if (verb === "plan" || (verb === "design" && at === 0 && !has(object, "interface"))) return cue("planning", term);
-		if (verb === "implement") return undefined;
-		const shapes = has(term, "build", "write", "document", "change", "revise", "inquire") && !has(term, "telling");
-		if (shapes && has(object, "blueprint")) return cue("planning", object);
+	const orders = ordersOf(clauses).filter((order) => !order.isLoose || has(order.object, "blueprint"));
+	for (const [at, { verb, term, object }] of orders.entries()) {
+		// Designing is the task when it comes first or last; in between it is a step of a build.
+		const designs = verb === "design" && (at === 0 || at === orders.length - 1) && !has(object, "interface");
+		if (verb === "plan" || designs) return cue("planning", term);
+		if (!has(object, "blueprint")) continue;
+		if (verb === "implement" && at === 0) return undefined;
+		const retells = has(term, "telling") && object?.text !== "方案";
+		if (!retells && !has(term, "implement", "fix", "remove", "maintain")) return cue("planning", object);
 	}
-	if (findTerm(clauses, "defect")) return undefined;
+	return decisionCue(clauses) ?? (orders.some(({ verb }) => verb === "implement") ? undefined : closingCue(clauses));
+}
+
+/** Asking what to do about a defect is debugging, unless the request goes on to weigh a choice. */
+function decisionCue(clauses: Clause[]): string | undefined {
 	const choice = findTerm(clauses, "choice");
-	if (choice) return cue("decision", choice);
+	if (findTerm(clauses, "defect")) return clauses.length < BRIEF_CLAUSES ? undefined : cue("decision", choice);
 	const asks = clauses.filter(
 		(clause) => clause.question || clause.orders.some(({ term }) => has(term, "inquire", "check", "look")),
 	);
-	return cue("decision", findTerm(asks, "decision"));
+	return cue("decision", choice ?? findTerm(asks, "decision"));
+}
+
+/** A Chinese request ends on what it wants, whatever its verb: "…，出个完整方案". */
+function closingCue(clauses: Clause[]): string | undefined {
+	const last = clauses.at(-1)?.terms.at(-1);
+	return last && isChinese(last.text) && /方案|计划|规划/.test(last.text) && has(last, "blueprint")
+		? cue("planning", last)
+		: undefined;
 }
 
 /** Prose is what the main order acts on; a document that is only read or carried out doesn't count. */
 function docsCue(clauses: Clause[]): string | undefined {
 	const orders = ordersOf(clauses);
-	const main = orders.find((order) => order.verb !== "inquire") ?? orders[0];
+	const main = orders.find((order) => order.verb !== "inquire" && !order.isLoose) ?? orders[0];
 	if (main?.term.text === "translate" && has(main.object, "code", "interface", "product")) return undefined;
 	if (main?.verb === "edit" || main?.verb === "document") return cue("prose", main.term);
 	// "Let users edit comments" and "sort the articles" are about an application's data.
@@ -92,11 +110,12 @@ function complexCue(clauses: Clause[], { words, parts }: Size): string | undefin
 	if (named) return named;
 	const detailed = words >= DETAILED_WORDS;
 	const whole = orders.find(({ term, object }) => {
-		if (has(term, "implement") && has(object, "blueprint")) return true;
-		return (
-			has(object, "product") &&
-			(has(term, "implement", "maintain") || /^(?:rewrite|重写)$/.test(term.text) || (detailed && has(term, "build")))
-		);
+		if (has(term, "implement") && (has(object, "blueprint") || /^(?:project|项目|专案)$/.test(object?.text ?? "")))
+			return true;
+		if (!has(object, "product")) return false;
+		const founds =
+			has(term, "build", "write") && (detailed || (words >= SPECIFIED_WORDS && !/^add|[加补]/.test(term.text)));
+		return founds || has(term, "implement", "maintain") || /^(?:rewrite|重写)$/.test(term.text);
 	});
 	if (whole) return cue("whole system", whole.object);
 	if (detailed && parts >= SPRAWLING.parts) return `${parts} parts`;

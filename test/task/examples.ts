@@ -102,7 +102,14 @@ const LINES: Partial<Record<`${Band} ${Work}`, string>> = {
 		解决一下编译警告
 		更新依赖到最新版本
 		設定檔放在哪裡
-		登入後會跳回首頁，不知道為什麼`,
+		登入後會跳回首頁，不知道為什麼
+		I want to add a cache to the client. How do I invalidate it per user?
+		Bump the lockfile and update vite to the latest
+		The export is garbled. Add a BOM to the file
+		讲解一下订单的创建流程
+		请说说插件初始化流程
+		弹窗里的文字看不见，加个背景色
+		滚动到底部后不再添加数据，没有反应`,
 	"react routine": `
 		Add a --json flag to the list command
 		Can you add pagination to the orders table?
@@ -184,7 +191,10 @@ const LINES: Partial<Record<`${Band} ${Work}`, string>> = {
 		给这个类写单元测试
 		帮我配置 eslint
 		可以讓使用者上傳大頭貼嗎？
-		删除按钮加上二次确认`,
+		删除按钮加上二次确认
+		Duplicate the staging config for a preview environment
+		给登录页换个配色
+		草稿也要能导出`,
 	"weak routine": `
 		hi
 		thanks!
@@ -225,7 +235,11 @@ const LINES: Partial<Record<`${Band} ${Work}`, string>> = {
 		开始任务3
 		重启服务
 		用中文回答
-		生成 commit message`,
+		生成 commit message
+		帮我修改一下
+		继续排查
+		把 8080 端口关掉
+		start a new server`,
 	"spec plan": `
 		Plan the migration to Postgres
 		Should we use Kafka or SQS for the order events?
@@ -245,13 +259,21 @@ const LINES: Partial<Record<`${Band} ${Work}`, string>> = {
 		I want to add payments. Let's plan it first.
 		先出个方案，不要写代码
 		这个功能应该怎么设计
-		制定一个开发计划`,
+		制定一个开发计划
+		I want to add full-text search. Should we use Meilisearch?
+		I need a queue for emails. Where should I put the workers?
+		我想做一个记账应用，你推荐什么技术
+		帮我设计一个灰度发布方案
+		调研一下消息队列，最后来份完整方案
+		缓存这块有没有必要单独拆出去`,
 	"react plan": `
 		Write a design doc for the notification service
 		Design the schema for a multi-currency ledger
 		Draft a PRD for team workspaces
 		设计一下支付系统的架构
-		写一份消息推送的设计文档`,
+		写一份消息推送的设计文档
+		Let's start with a design doc
+		把结论写入设计文档`,
 	"react docs": `
 		Write a README for this project
 		Add docstrings to the public functions
@@ -274,7 +296,9 @@ const LINES: Partial<Record<`${Band} ${Work}`, string>> = {
 		根据代码更新文档
 		把上面的内容总结成一个 md 文档
 		完善 README.md
-		給所有函式加上中文註解`,
+		給所有函式加上中文註解
+		梳理各个模块的职责，形成一份开发文档
+		把部署步骤一条条的写到文档里`,
 	"spec docs": `
 		Proofread CONTRIBUTING.md
 		Fix the typos in the README
@@ -290,12 +314,14 @@ const LINES: Partial<Record<`${Band} ${Work}`, string>> = {
 		如图，按钮错位了
 		look at this image, the layout is broken
 		Open localhost:3000 in the browser and check that the form works
-		看截图，这里的文字被遮挡了`,
+		看截图，这里的文字被遮挡了
+		图1 里的日期不对`,
 	"react vision": `
 		Build the pricing page from this Figma mockup
 		按照设计稿实现登录页
 		make it look like the attached picture
-		照着这张图片做一个页面`,
+		照着这张图片做一个页面
+		Round the corners as per image`,
 	"spec complex": `
 		The checkout test is flaky in CI
 		Track down the memory leak in the worker
@@ -305,11 +331,14 @@ const LINES: Partial<Record<`${Band} ${Work}`, string>> = {
 		重构整个项目的错误处理
 		Rewrite the backend in Go
 		Do a thorough review of the whole codebase
-		把整个项目从 JS 迁移到 TS`,
+		把整个项目从 JS 迁移到 TS
+		Perform a full-project refactor`,
 	"react complex": `
 		Build a full-stack booking app from scratch
 		Implement the plan in docs/billing-plan.md
-		从零搭建一个前后端分离的商城`,
+		从零搭建一个前后端分离的商城
+		Build a booking platform where clinics publish free slots, patients reserve and pay for them, and staff see each day in a calendar with reminders by email
+		按需求完成这个项目`,
 };
 
 export function linesOf(text: string): string[] {

@@ -65,6 +65,13 @@ const FOLLOW_UPS = linesOf(`
 	按照你说的方案实现
 	用第二种方案
 	颜色再深一点
+	now the sidebar seems to cover the header
+	we are keeping the old endpoint, right?
+	write down what we discussed in notes.md
+	based on your analysis, refactor the scheduler
+	现在列表不能滚动了
+	按你给的建议优化查询
+	把以上内容整理成文档
 	繼續
 	還是一樣的錯誤`);
 
@@ -96,6 +103,8 @@ const NEW_TASKS = linesOf(`
 	好的，现在帮我规划数据库迁移
 	这个项目的缓存是怎么实现的？
 	订单列表加载的时候会崩溃
+	This is a Django project. Add a health check endpoint
+	现在实现订单导出功能
 	幫我撰寫部署文件`);
 
 describe("isNewTask", () => {

@@ -13,8 +13,13 @@ it("gives every list its own name", () => {
 });
 
 it("can match every listed phrase", () => {
-	const phrases = LISTS.flatMap(([, list]) => list.split(/,\s+/));
-	expect(phrases.filter((phrase) => termsOf(phrase)[0]?.text !== phrase)).toEqual([]);
+	const unmatched = LISTS.flatMap(([name, list]) =>
+		list.split(/,\s+/).filter((phrase) => {
+			const [term] = termsOf(phrase);
+			return term?.text !== phrase || !term.tags.some((tag) => tag === name);
+		}),
+	);
+	expect(unmatched).toEqual([]);
 });
 
 it("reads Traditional characters as Simplified ones", () => {

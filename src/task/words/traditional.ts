@@ -11,10 +11,13 @@ const PAIRS = `創创 構构 個个 點点 開开 發发 製制 來来 對对 �
 	邏逻 輯辑 庫库 資资 務务 網网 遊游 戲戏 鈕钮 頁页 單单 選选 側侧 邊边 欄栏 彈弹 話话 標标 顏颜 體体 圓圆
 	陰阴 籤签 輸输 條条 寬宽 裡里 裏里 張张 棧栈 捨舍 種种 踐践 專专 倉仓 戶户 鏈链 環环 識识 鍵键 臺台 順顺
 	舊旧 餘余 瞭了 議议 將将 從从 麵面 屬属 準准 長长 項项 嘗尝 幹干 緒绪 預预 暫暂 臨临 甚什 備备 協协 盤盘
-	綱纲 醜丑 擇择 乾干 煉炼 尋寻 慮虑 詢询 淺浅 節节 歷历 紅红 頂顶 觀观 則则 闡阐 須须 簽签 係系 繫系`;
+	綱纲 醜丑 擇择 乾干 煉炼 尋寻 慮虑 詢询 淺浅 節节 歷历 紅红 頂顶 觀观 則则 闡阐 須须 簽签 係系 繫系
+	關关 閉闭 殺杀 業业 軟软 疊叠 歸归 貝贝 獨独 紐纽 兩两 隨随 隻只`;
 
-const SIMPLIFIED = new Map(PAIRS.split(/\s+/).map((pair) => [pair.charAt(0), pair.charAt(1)]));
+let simplified: Map<string, string> | undefined;
 
-export function simplify(character: string): string {
-	return SIMPLIFIED.get(character) ?? character;
+export function simplify(token: string): string {
+	if (token < "一") return token;
+	simplified ??= new Map(PAIRS.split(/\s+/).map((pair) => [pair.charAt(0), pair.charAt(1)]));
+	return simplified.get(token) ?? token;
 }
