@@ -3,7 +3,7 @@ import { leaning, namesWork } from "./leaning.ts";
 import type { Request } from "./request.ts";
 import { has, isChinese, type Tag, type Term } from "./terms.ts";
 import type { Band } from "./types.ts";
-import { isNoun, verbOf } from "./verb.ts";
+import { isNoun, type Order, verbOf } from "./verb.ts";
 
 interface Vote {
 	band: Band;
@@ -51,6 +51,8 @@ export function bandOf(request: Request, clauses: Clause[]): { band: Band; cues:
  * a question after an aim ("I want to add a cache. How do I…?"), or a closing order for a document or design.
  */
 function laterPoint(clauses: Clause[], main: number): number {
+	const closes = clauses.at(-1)?.orders.some(ordersDocument);
+	if (!closes && !clauses.some((clause) => clause.question)) return -1;
 	const isAim = statesAim(clauses[main]);
 	const at = clauses.findLastIndex(
 		({ question }) => has(question, "choice") || (isAim && question && !has(question, "asking")),
@@ -59,10 +61,11 @@ function laterPoint(clauses: Clause[], main: number): number {
 		(clause) => clause.orders.some(namesWork) && !statesAim(clause) && !clause.question,
 	);
 	if (at >= 0 && at >= last) return at;
-	const delivers = clauses[last]?.orders.some(
-		({ term, object }) => has(term, "write", "design") && has(object, "prose", "blueprint"),
-	);
-	return delivers && last === clauses.length - 1 && (isAim || last === main) ? last : -1;
+	return closes && last === clauses.length - 1 && (isAim || last === main) ? last : -1;
+}
+
+function ordersDocument({ term, object }: Order): boolean {
+	return has(term, "write", "design") && has(object, "prose", "blueprint");
 }
 
 function statesAim(clause: Clause | undefined): boolean {

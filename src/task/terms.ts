@@ -16,6 +16,7 @@ export interface Term {
 }
 
 const TOKEN = /§?[a-z0-9]+|[\u4e00-\u9fff]|[.,;:!?\n]/g;
+const HAN = /[\u4e00-\u9fff]/;
 const LONGEST_PHRASE = 5;
 
 let english: Map<string, Tag[]> | undefined;
@@ -26,7 +27,8 @@ function buildLexicon(ofChinese: boolean): Map<string, Tag[]> {
 	const built = new Map<string, Tag[]>();
 	for (const tag of Object.keys(LISTS) as Tag[]) {
 		const list = LISTS[tag];
-		const border = list.search(/[\u4e00-\u9fff]|$/);
+		const found = list.search(HAN);
+		const border = found < 0 ? list.length : found;
 		const alone = [tag];
 		for (const phrase of (ofChinese ? list.slice(border) : list.slice(0, border)).split(/,\s+/)) {
 			if (phrase) built.set(phrase, built.get(phrase)?.concat(tag) ?? alone);
@@ -51,9 +53,9 @@ export function has(term: Term | undefined, ...tags: Tag[]): boolean {
 
 /** Cuts prose into terms, taking the longest listed phrase at each point. Chinese needs no other segmenting. */
 export function termsOf(prose: string): Term[] {
-	const tokens = (
-		prose.normalize("NFKC").replaceAll("。", ".").toLowerCase().replace(/['’]/g, "").match(TOKEN) ?? []
-	).map(simplify);
+	// The first call of `normalize` loads Unicode tables, which most English prompts can do without.
+	const plain = /[^\s -~§]/.test(prose) ? prose.normalize("NFKC").replaceAll("。", ".") : prose;
+	const tokens = (plain.toLowerCase().replace(/['’]/g, "").match(TOKEN) ?? []).map(simplify);
 	const terms: Term[] = [];
 	for (let at = 0; at < tokens.length; ) {
 		let term: Term = { text: tokens[at] ?? "", tags: [] };
