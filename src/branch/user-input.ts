@@ -12,14 +12,18 @@ export type UserEntry = SessionMessageEntry & { message: UserMessage };
 /** Pi stores steering and an extension's `sendUserMessage` like any typed task, so we mark them as they arrive. */
 export function markInputOrigins(pi: ExtensionAPI): void {
 	let starting: Origin | undefined;
-	let queued: { text: string; origin: Origin }[] = [];
+	let queued: { text: string; origin?: Origin }[] = [];
 
 	pi.on("input", ({ text, source, streamingBehavior }) => {
 		const origin = source === "extension" ? "extension" : streamingBehavior === "steer" ? "steering" : undefined;
 		if (!streamingBehavior) {
 			starting = origin;
 			queued = queued.filter((input) => input.text !== text);
-		} else if (origin) queued.push({ text, origin });
+			return;
+		}
+		// After a cut loop we queue the user's waiting messages again, and they are still the user's.
+		const isRequeued = source === "extension" && queued.some((input) => input.text === text);
+		if (!isRequeued) queued.push({ text, origin });
 	});
 
 	pi.on("message_start", ({ message }) => {

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import type { AgentSession } from "@earendil-works/pi-coding-agent";
 import { isRealReply } from "../branch/entries.ts";
 import { formatModelId, formatModelRef } from "../config/model-ref.ts";
@@ -77,6 +78,8 @@ async function send({ task, signal }: Job, session: AgentSession, entriesBefore:
 	const asked = entries.findLast((entry) => entry.type === "message" && entry.message.role === "user");
 	const hasBegun = entries.some(isRealReply);
 	if (asked && !hasBegun) await session.navigateTree(asked.id);
+	// One turn of the event loop frees the connection that the last reply came on, which saves a handshake.
+	await setImmediate();
 	signal.throwIfAborted();
 	if (!hasBegun) return session.prompt(task.task, { expandPromptTemplates: false });
 	const content = "The last request failed at the provider. Carry on with the task from where it stands.";

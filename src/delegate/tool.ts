@@ -1,4 +1,6 @@
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { validateToolArguments } from "@earendil-works/pi-ai";
+import type { ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
+import { whileFirstRequestIsInFlight } from "../host/idle.ts";
 import { claimTool } from "../host/tools.ts";
 import { lazy } from "../lazy.ts";
 import { oneLine, say } from "../ui/say.ts";
@@ -6,6 +8,7 @@ import { type Agent, readAgents } from "./agents.ts";
 import type { Dispatcher } from "./dispatch.ts";
 import { type Parent, SUBAGENT_TOOL } from "./parent.ts";
 import { renderCall, renderResult } from "./render.ts";
+import type { SubagentDetails } from "./report.ts";
 import { SubagentCall } from "./request.ts";
 
 const loadDispatch = lazy(() => import("./dispatch.ts"));
@@ -20,28 +23,32 @@ export function offerSubagentTool(parent: Parent, ctx: ExtensionContext): boolea
 	for (const { path, problem } of agents) if (problem) say(ctx, `pi-tiller: ${path}: ${problem}.`, "warning");
 
 	let dispatcher: Promise<Dispatcher> | undefined;
-	function prepare(ctx: ExtensionContext): Promise<Dispatcher> {
-		const { modelRegistry, cwd } = ctx;
+	const { modelRegistry, cwd } = ctx;
+	function prepare(): Promise<Dispatcher> {
 		dispatcher ??= loadDispatch().then(({ createDispatcher }) => createDispatcher(parent, modelRegistry, cwd, agents));
 		return dispatcher;
 	}
 
-	// One-time set-up is done while the parent's reply streams. If it fails, the first call reports that.
-	const stopWaiting = parent.pi.on("after_provider_response", (_event, ctx) => {
-		stopWaiting();
-		if (parent.pi.getActiveTools().includes(SUBAGENT_TOOL)) prepare(ctx).catch(() => {});
-	});
-
-	return claimTool(parent.pi, ctx, {
+	const tool: ToolDefinition<typeof SubagentCall, SubagentDetails> = {
 		name: SUBAGENT_TOOL,
 		label: "subagent",
 		description: `${USAGE}\nAgents:\n${agents.map(listing).join("\n") || "none yet; the user can run /tiller setup"}`,
 		parameters: SubagentCall,
 		exposure: "model-only",
-		execute: async (_id, call, signal, onUpdate, ctx) => (await prepare(ctx))(call, ctx, signal, onUpdate),
+		execute: async (_id, call, signal, onUpdate, ctx) => (await prepare())(call, ctx, signal, onUpdate),
 		renderCall,
 		renderResult,
+	};
+	if (!claimTool(parent.pi, ctx, tool)) return false;
+
+	// If the set-up fails, the first call reports that.
+	whileFirstRequestIsInFlight(parent.pi, () => {
+		prepare().catch(() => {});
+		// Pi compiles a schema's validator on its first use.
+		validateToolArguments(tool, { type: "toolCall", id: "", name: tool.name, arguments: { tasks: [{ task: "" }] } });
 	});
+
+	return true;
 }
 
 function listing({ name, scope, description, model, problem }: Agent): string {

@@ -23,9 +23,9 @@ test.each(Object.entries(TASKS))("the %s persona arrives with the lift and outli
 });
 
 test("an extension's message is not the user's task, also after a restart", async () => {
-	let api;
-	const pi = await startSession({ factories: [(given) => void (api = given)] });
-	api.sendUserMessage(TASKS.spec);
+	const factory = vi.fn();
+	const pi = await startSession({ factories: [factory] });
+	factory.mock.calls[0][0].sendUserMessage(TASKS.spec);
 	await vi.waitUntil(() => pi.requests.length === 1 && pi.session.isIdle);
 	const resumed = await startSession({
 		workspace: pi.workspace,

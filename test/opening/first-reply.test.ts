@@ -39,7 +39,10 @@ describe("with standing instructions", () => {
 			"an extension's section",
 			{
 				factories: [
-					(api) => api.on("before_agent_start", (event) => void (event.systemPromptOptions.sections.team = "Be kind.")),
+					(api) =>
+						api.on("before_agent_start", (event) => {
+							event.systemPromptOptions.sections.team = "Be kind.";
+						}),
 				],
 			},
 		],

@@ -16,7 +16,7 @@ import { eventsFor } from "./wire-formats.ts";
 export async function startServer(script = []) {
 	const server = createServer(async (incoming, response) => {
 		const raw = await text(incoming);
-		const request = describe(incoming, raw);
+		const request = { at: performance.now(), path: incoming.url, headers: incoming.headers, ...readBody(raw) };
 		response.on("close", () => {
 			request.closedAt = performance.now();
 		});
@@ -67,15 +67,12 @@ export function textOf({ content }) {
 	return typeof content === "string" ? content : (content ?? []).map((part) => part.text ?? "").join("\n");
 }
 
-function describe({ url, headers }, raw) {
-	const at = performance.now();
+/** A request's body, with the parts that tests ask about in one form for every API. */
+export function readBody(raw) {
 	const body = raw ? JSON.parse(raw) : {};
 	const messages = body.messages ?? body.input ?? [];
 	const isSystem = ({ role }) => role === "system" || role === "developer";
 	return {
-		at,
-		path: url,
-		headers,
 		raw,
 		body,
 		model: body.model,

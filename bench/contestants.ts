@@ -1,0 +1,74 @@
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { npm } from "../scripts/npm.mjs";
+import { agentFile } from "../test/support/agents.ts";
+import { call } from "../test/support/server.ts";
+import { createWorkspace, PACKAGE } from "../test/support/workspace.ts";
+
+const RIVALS = { "pi-subagents": "0.88.1", "@tintinweb/pi-subagents": "0.19.0", "pi-deepseek-router": "0.1.3" };
+const FOLDER = join(homedir(), ".cache", "pi-tiller-rivals");
+
+export function installRivals() {
+	if (Object.keys(RIVALS).every((name) => existsSync(rival(name)))) return;
+	mkdirSync(FOLDER, { recursive: true });
+	writeFileSync(join(FOLDER, "package.json"), JSON.stringify({ dependencies: RIVALS }));
+	npm(["install", "--legacy-peer-deps", "--ignore-scripts"], FOLDER);
+}
+
+function rival(name) {
+	return join(FOLDER, "node_modules", name);
+}
+
+const each = (count, make) => Array.from({ length: count }, (_, index) => make(`task ${index + 1}`));
+
+/** How each is loaded, what its agent file says, and the calls that run `count` children in parallel or in a chain. */
+export const CONTESTANTS = {
+	bare: {},
+	empty: { path: join(import.meta.dirname, "empty-extension.ts") },
+	tiller: {
+		path: PACKAGE,
+		agent: { model: "acme/worker:medium" },
+		parallel: (count) => [call("subagent", { agent: "worker", tasks: each(count, (task) => ({ task })) })],
+		chain: (count) => [
+			call("subagent", { agent: "worker", chain: each(count, (task) => ({ task: `${task} {previous}` })) }),
+		],
+	},
+	"pi-subagents": {
+		path: rival("pi-subagents"),
+		agent: { model: "acme/worker", thinking: "medium" },
+		parallel: (count) => each(count, (task) => call("subagent", { agent: "worker", task, async: false })),
+	},
+	tintinweb: {
+		path: rival("@tintinweb/pi-subagents"),
+		agent: { model: "acme/worker", thinking: "medium" },
+		parallel: (count) =>
+			each(count, (prompt) =>
+				call("Agent", { subagent_type: "worker", description: prompt, prompt, run_in_background: false }),
+			),
+		chain(count) {
+			const steps = each(count, (task) => `last = await agent("${task} " + last, { agentType: "worker" });`);
+			const script = [
+				'export const meta = { name: "chain", description: "chain" };',
+				'let last = "";',
+				...steps,
+				"return last;",
+			];
+			return [call("SubagentWorkflow", { script: script.join("\n") })];
+		},
+	},
+	"pi-deepseek-router": { path: rival("pi-deepseek-router") },
+};
+
+/** Runs `measure` in a new workspace with one agent, and with the options that load the contestant. */
+export async function withContestant(name, measure) {
+	const { path, agent } = CONTESTANTS[name];
+	const agentFiles = { "agents/worker.md": agentFile({ name: "worker", tools: "read, bash, edit, write", ...agent }) };
+	const workspace = await createWorkspace({ agentFiles });
+	try {
+		const extensions = path ? [path] : [];
+		return await measure(workspace, { extensions, env: { PI_MODEL_ROUTING_CONCURRENCY: "4" } });
+	} finally {
+		workspace.dispose();
+	}
+}

@@ -1,0 +1,149 @@
+// Each feature through the real CLI, at a usual size and at ten times it.
+import { execFileSync } from "node:child_process";
+import { cpSync, mkdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { SessionManager } from "@earendil-works/pi-coding-agent";
+import { agentFile, delegating } from "../test/support/agents.ts";
+import { runPi } from "../test/support/cli.ts";
+import { calling } from "../test/support/server.ts";
+import { createWorkspace, PACKAGE } from "../test/support/workspace.ts";
+import { interleave, printHeader, printRow } from "./support.ts";
+
+const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 7);
+const FIX = "Fix the crash in parser.ts";
+const EMPTY = [join(import.meta.dirname, "empty-extension.ts")];
+const ROLES = { "model-routing.json": { roles: { routine: "deepseek/deepseek-flash:high" } } };
+
+/** Runs a script, and gives the time from the reply to request `from` until request `to` arrives. */
+async function between(workspace, [from, to], script, args, options) {
+	workspace.requests.length = 0;
+	workspace.server.script = script;
+	const started = performance.now();
+	await runPi(workspace, args, options);
+	return workspace.requests[to].at - (workspace.requests[from]?.answeredAt ?? started);
+}
+
+const untilFirstRequest = (workspace, options) => between(workspace, [-1, 0], [], ["-p", FIX], options);
+
+/** A case sets a workspace up for a size, and returns how to measure us and what to compare with. */
+const CASES = {
+	"First start after installing, until the first request; an empty extension": [
+		[1],
+		(workspace) => {
+			let copies = 0;
+			const fresh = (parts, entry) => {
+				const copy = join(workspace.root, `copy-${++copies}`);
+				for (const part of parts) cpSync(join(PACKAGE, part), join(copy, part), { recursive: true });
+				symlinkSync(join(PACKAGE, "node_modules"), join(copy, "node_modules"));
+				return untilFirstRequest(workspace, { extensions: [join(copy, entry)], env: { TMPDIR: workspace.root } });
+			};
+			return [
+				() => fresh(["src", "generated", "package.json"], "."),
+				() => fresh(["bench"], "bench/empty-extension.ts"),
+			];
+		},
+	],
+	"One turn under tiller/auto, by session entries; bare Pi": [
+		[500, 5000],
+		async (workspace, entries) => {
+			workspace.writeAgentFile("model-routing.json", ROLES["model-routing.json"]);
+			const file = longSession(workspace, entries);
+			const turns = 10;
+			const script = () => Array.from({ length: turns + 2 }, (_, turn) => calling("read", { path: `missing-${turn}` }));
+			const perTurn = async (options) =>
+				(await between(workspace, [1, turns + 1], script(), ["--fork", file, "-p", FIX], options)) / turns;
+			return [() => perTurn({ model: "tiller/auto" }), () => perTurn({ extensions: [] })];
+		},
+	],
+	"The editor's str_replace, by MB; Pi's own edit": [
+		[1, 10],
+		(workspace, megabytes) => {
+			const lines = Array.from({ length: megabytes * 25_000 }, (_, line) =>
+				`const value${line} = compute(${line});`.padEnd(39),
+			);
+			const edit = async (name, args) => {
+				workspace.write("big.ts", `${lines.join("\n")}\nneedle\n`);
+				const reply = calling(name, { path: "big.ts", ...args });
+				const elapsed = await between(workspace, [1, 2], [calling("bash", { command: "true" }), reply], ["-p", FIX]);
+				return workspace.read("big.ts").endsWith("thread\n") ? elapsed : Number.NaN;
+			};
+			return [
+				() => edit("str_replace_editor", { command: "str_replace", old_str: "needle", new_str: "thread" }),
+				() => edit("edit", { edits: [{ oldText: "needle", newText: "thread" }] }),
+			];
+		},
+	],
+	"Until the first request, by agent files; an empty extension": [
+		[20, 200],
+		(workspace, count) => {
+			for (let index = 0; index < count; index++) workspace.writeAgentFile(`agents/agent-${index}.md`, agentFile());
+			return [() => untilFirstRequest(workspace), () => untilFirstRequest(workspace, { extensions: EMPTY })];
+		},
+	],
+	"A child's command with evidence, by files in the repository; one git status": [
+		[5000, 50_000],
+		(workspace, files) => {
+			workspace.writeAgentFile("agents/worker.md", agentFile());
+			for (let index = 0; index < files; index++) workspace.write(`src/${index % 500}/${index}.ts`, `${index}`);
+			const git = (...args) =>
+				execFileSync("git", ["-c", "user.name=B", "-c", "user.email=b@example.com", "-c", "gc.auto=0", ...args], {
+					cwd: workspace.cwd,
+				});
+			for (const args of [
+				["init", "-q"],
+				["add", "."],
+				["commit", "-qm", "Start"],
+			])
+				git(...args);
+			const script = () => [
+				delegating({ agent: "worker", task: "Go" }),
+				...Array(2).fill(calling("bash", { command: "date > src/0/0.ts" })),
+			];
+			const status = () => {
+				const started = performance.now();
+				git("status", "--porcelain");
+				return performance.now() - started;
+			};
+			return [() => between(workspace, [2, 3], script(), ["-p", FIX], { model: "acme/strong" }), status];
+		},
+	],
+	"Until the first request under tiller/auto, by KB of prompt; an empty extension": [
+		[100, 1000],
+		(workspace, kilobytes) => {
+			workspace.writeAgentFile("model-routing.json", ROLES["model-routing.json"]);
+			const stdin = "at parse (parser.ts:12:7) the value was undefined.\n".repeat(kilobytes * 20);
+			return [
+				() => untilFirstRequest(workspace, { stdin, model: "tiller/auto" }),
+				() => untilFirstRequest(workspace, { stdin, extensions: EMPTY }),
+			];
+		},
+	],
+};
+
+function longSession({ cwd, root }, entries) {
+	mkdirSync(join(root, "long"));
+	const session = SessionManager.create(cwd, join(root, "long"));
+	const cost = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+	const usage = { ...cost, totalTokens: 0, cost: { ...cost, total: 0 } };
+	const author = { api: "openai-completions", provider: "deepseek", model: "deepseek-flash" };
+	for (let index = 0; index < entries / 2; index++) {
+		session.appendMessage({ role: "user", content: `Fix the crash in module ${index}`, timestamp: index });
+		const content = [{ type: "text", text: `Module ${index} is mended.` }];
+		session.appendMessage({ role: "assistant", ...author, content, usage, stopReason: "stop", timestamp: index });
+	}
+	return session.getSessionFile();
+}
+
+printHeader("Measure; compared with", "Size", "pi-tiller", "Comparison");
+for (const [title, [sizes, setUp]] of Object.entries(CASES).filter(([title]) => title.match(process.argv[2] ?? ""))) {
+	for (const size of sizes) {
+		const workspace = await createWorkspace();
+		try {
+			const [ours, theirs] = await setUp(workspace, size);
+			const medians = await interleave({ ours, theirs }, ROUNDS);
+			printRow(title, size, `${medians.ours.toFixed(0)} ms`, `${medians.theirs.toFixed(0)} ms`);
+		} finally {
+			workspace.dispose();
+		}
+	}
+}

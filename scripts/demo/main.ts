@@ -1,0 +1,85 @@
+// The real Pi CLI against a scripted model: what goes over the wire, scene by scene.
+import { agentFile, delegating } from "../../test/support/agents.ts";
+import { calling } from "../../test/support/server.ts";
+import { heading, play, row, showNotices } from "./show.ts";
+
+const FIX = "Fix the crash in parser.ts";
+const files = { "parser.ts": "export const parse = (text) => text.trim();\n" };
+const look = () => calling("bash", { command: "cat parser.ts" });
+
+function showRequest(title, { system, tools, raw }) {
+	console.log(` ${title}`);
+	row("system prompt", `${system.length} characters: ${system}`);
+	row("tools", tools.join(", "));
+	row("request", `${Buffer.byteLength(raw)} bytes`);
+}
+
+async function opening() {
+	heading("1. A DeepSeek session opens as DSH minimal, then gets all of Pi back");
+	const bare = await play([FIX], { files, extensions: [] });
+	const ours = await play([FIX], { files, script: [look()] });
+	showRequest("Bare Pi, first request", bare.requests[0]);
+	showRequest("pi-tiller, first request", ours.requests[0]);
+	showRequest("pi-tiller, second request", ours.requests[1]);
+}
+
+async function bands() {
+	heading("2. The lifted prompt suits the task");
+	for (const task of [FIX, "做一个待办事项应用"]) {
+		const { requests } = await play([task], { files, script: [look()] });
+		row("task", task);
+		row("persona", /<approach>\n(.*)/.exec(requests[1].system)[1]);
+	}
+}
+
+async function repair() {
+	heading("3. A leaked call runs, and a reasoning loop is cut");
+	const leaked =
+		'<｜DSML｜invoke name="bash"><｜DSML｜parameter name="command" string="true">cat parser.ts</｜DSML｜parameter></｜DSML｜invoke>';
+	const loop = { thinking: "Let me check the file again.\nLet me make sure.\n".repeat(200), chunkDelay: 1, hang: true };
+	const run = await play([FIX], { files, script: [leaked, loop, "It crashes on undefined."] });
+	row("model wrote", leaked);
+	row("tool returned", run.requests[1].last);
+	showNotices(run);
+	row("answer", run.stdout);
+}
+
+async function delegation() {
+	heading("4. A subtask comes back with evidence, and a false claim is caught");
+	const task = {
+		agent: "worker",
+		task: "Guard against undefined",
+		writable: ["parser.ts"],
+		verify: "grep -q undefined parser.ts",
+	};
+	const { requests } = await play([FIX], {
+		files,
+		model: "acme/strong",
+		agentFiles: { "agents/worker.md": agentFile() },
+		script: [
+			delegating(task),
+			calling("write", { path: "parser.ts", content: "// later\n" }),
+			"Fixed. All tests pass.",
+		],
+	});
+	for (const line of requests.at(-1).last.split("\n")) if (!line.startsWith("id:")) console.log(`  ${line}`);
+}
+
+async function routing() {
+	heading("5. tiller/auto picks a model for each task, and an outage falls back");
+	const roles = {
+		plan: "acme/strong:max",
+		routine: ["acme/worker:medium", "acme/spare:high"],
+		docs: "acme/writer:medium",
+	};
+	const run = await play(["Plan the migration to Postgres", "Write a README for this project", FIX], {
+		model: "tiller/auto",
+		agentFiles: { "model-routing.json": { roles } },
+		script: ({ model }) => (model === "worker" ? { status: 503, error: "overloaded" } : "Done."),
+	});
+	for (const { model, last } of run.requests) row(`acme/${model}`, last);
+	showNotices(run);
+}
+
+console.log("This is the real Pi CLI. The model is scripted and runs on this machine, so no key is needed.");
+for (const scene of [opening, bands, repair, delegation, routing]) await scene();

@@ -1,0 +1,28 @@
+import { styleText } from "node:util";
+import { oneLine } from "../../src/ui/say.ts";
+import { runPi } from "../../test/support/cli.ts";
+import { createWorkspace } from "../../test/support/workspace.ts";
+
+export function heading(text) {
+	console.log(`\n${styleText("bold", text)}`);
+}
+
+export function row(label, text) {
+	console.log(`  ${styleText("dim", label.padEnd(16))}${oneLine(String(text), 110)}`);
+}
+
+/** Runs `pi -p` on the prompts in a scratch workspace, and returns its output and what the server received. */
+export async function play(prompts, { extensions, model, ...setting }) {
+	const workspace = await createWorkspace(setting);
+	try {
+		const run = await runPi(workspace, ["-p", ...prompts], { extensions, model });
+		if (run.code !== 0) throw new Error(`Pi exited with ${run.code}: ${run.stderr}`);
+		return { ...run, requests: workspace.requests };
+	} finally {
+		workspace.dispose();
+	}
+}
+
+export function showNotices({ stderr }) {
+	for (const line of stderr.split("\n").filter(Boolean)) row("notice", line);
+}
