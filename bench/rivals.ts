@@ -5,6 +5,7 @@ import { freshProse } from "../test/repair/traces.ts";
 import { runPi, startRpc } from "../test/support/cli.ts";
 import { OTHER } from "../test/support/workspace.ts";
 import { CONTESTANTS, installRivals, withContestant } from "./contestants.ts";
+import { sinceClock, untilFirstRequest, withClock } from "./start-up.ts";
 import { interleave, printHeader, printRow } from "./support.ts";
 
 const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 15);
@@ -13,18 +14,11 @@ const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 15);
 const MODEL_LATENCY_MS = 300;
 
 async function untilReady(workspace, options) {
-	const started = performance.now();
-	const rpc = startRpc(workspace, [], options);
+	const rpc = startRpc(workspace, [], withClock(options));
 	await rpc.send({ type: "get_state" });
-	const elapsed = performance.now() - started;
+	const elapsed = sinceClock(workspace, performance.now());
 	await rpc.stop();
 	return elapsed;
-}
-
-async function untilFirstRequest(workspace, options) {
-	const started = performance.now();
-	await runPi(workspace, ["-p", "Fix the crash in parser.ts"], options);
-	return workspace.requests[0].at - started;
 }
 
 async function requestBytes(workspace, options) {

@@ -7,6 +7,7 @@ import { agentFile, delegating } from "../test/support/agents.ts";
 import { runPi } from "../test/support/cli.ts";
 import { calling } from "../test/support/server.ts";
 import { createWorkspace, PACKAGE } from "../test/support/workspace.ts";
+import { untilFirstRequest } from "./start-up.ts";
 import { interleave, printHeader, printRow } from "./support.ts";
 
 const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 7);
@@ -18,12 +19,9 @@ const ROLES = { "model-routing.json": { roles: { routine: "deepseek/deepseek-fla
 async function between(workspace, [from, to], script, args, options) {
 	workspace.requests.length = 0;
 	workspace.server.script = script;
-	const started = performance.now();
 	await runPi(workspace, args, options);
-	return workspace.requests[to].at - (workspace.requests[from]?.answeredAt ?? started);
+	return workspace.requests[to].at - workspace.requests[from].answeredAt;
 }
-
-const untilFirstRequest = (workspace, options) => between(workspace, [-1, 0], [], ["-p", FIX], options);
 
 /** A case sets a workspace up for a size, and returns how to measure us and what to compare with. */
 const CASES = {

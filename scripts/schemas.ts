@@ -1,7 +1,7 @@
 // Writes the JSON Schemas from the definitions that validate the config files.
 import { mkdirSync, writeFileSync } from "node:fs";
-import { OptimizerFile } from "../src/config/optimizer.ts";
-import { RoutingFile } from "../src/config/routing.ts";
+import { OptimizerFile } from "../src/config/optimizer-schema.ts";
+import { RoutingFile } from "../src/config/routing-schema.ts";
 
 const folder = new URL("../schemas/", import.meta.url);
 mkdirSync(folder, { recursive: true });

@@ -1,8 +1,7 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { markInputOrigins } from "./branch/user-input.ts";
 import { installCommands } from "./commands/install.ts";
-import { openOptimizerConfig } from "./config/optimizer.ts";
-import { openRoutingConfig } from "./config/routing.ts";
+import { openConfigFiles } from "./config/open.ts";
 import { installDelegation } from "./delegate/install.ts";
 import { claimHost } from "./host/guard.ts";
 import { sessionQuota } from "./models/quota.ts";
@@ -16,8 +15,7 @@ export default async function tiller(pi: ExtensionAPI): Promise<void> {
 	const idleCopies = claimHost(pi);
 	if (!idleCopies) return;
 
-	const optimizer = await openOptimizerConfig();
-	const routing = await openRoutingConfig();
+	const { optimizer, routing } = await openConfigFiles();
 	const config = () => optimizer.config;
 	const quota = sessionQuota(pi, routing.config.pools);
 

@@ -1,16 +1,12 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import type { ConfigFile } from "../config/config-file.ts";
-import type { OptimizerConfig } from "../config/optimizer.ts";
-import type { RoutingConfig } from "../config/routing.ts";
+import type { ConfigFiles } from "../config/open.ts";
 import type { SessionQuota } from "../models/quota.ts";
 import type { OpeningSession } from "../opening/session.ts";
 import type { Router } from "../routing/router.ts";
 
 /** The installed features, as the commands see them. */
-export interface Tiller {
+export interface Tiller extends ConfigFiles {
 	pi: ExtensionAPI;
-	optimizer: ConfigFile<OptimizerConfig>;
-	routing: ConfigFile<RoutingConfig>;
 	opening: OpeningSession;
 	/** Absent without roles. */
 	router?: () => Promise<Router>;

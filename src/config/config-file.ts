@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../errors.ts";
 import { lazy } from "../lazy.ts";
-import { readTextFile } from "./text-file.ts";
 
 const loadJsonc = lazy(() => import("./jsonc.ts"));
 
@@ -21,18 +20,21 @@ export interface ConfigFile<Config> extends Parsed<Config> {
 	save(changes: Record<string, unknown>): Promise<void>;
 }
 
+/** Most users have no such file, and then nothing that reads one is loaded. */
 export async function openConfigFile<Config>(
 	name: string,
-	parse: (json: Record<string, unknown>) => Parsed<Config>,
+	defaults: Config,
+	loadParser: () => Promise<(json: Record<string, unknown>) => Parsed<Config>>,
 ): Promise<ConfigFile<Config>> {
 	const path = join(getAgentDir(), name);
 
 	async function read(): Promise<Parsed<Config>> {
-		if (!existsSync(path)) return parse({});
+		if (!existsSync(path)) return { config: defaults, problems: [] };
 		try {
-			return parse((await loadJsonc()).parseObject(readTextFile(path)));
+			const json = (await loadJsonc()).readObject(path);
+			return (await loadParser())(json);
 		} catch (error) {
-			return { ...parse({}), problems: [`${messageOf(error)}, so the defaults apply`] };
+			return { config: defaults, problems: [`${messageOf(error)}, so the defaults apply`] };
 		}
 	}
 

@@ -22,6 +22,10 @@ export function parseObject(text: string): Record<string, unknown> {
 	return { ...value };
 }
 
+export function readObject(path: string): Record<string, unknown> {
+	return parseObject(readTextFile(path));
+}
+
 /** The text of a file that a command is about to change. Throws for a broken one, which is the user's to mend. */
 export function editableText(path: string): string {
 	try {

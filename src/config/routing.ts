@@ -1,42 +1,10 @@
-import { Type } from "typebox";
 import type { Work } from "../task/types.ts";
-import { type ConfigFile, openConfigFile, type Parsed } from "./config-file.ts";
-import { type ModelRef, ModelRefText, parseModelRef } from "./model-ref.ts";
-import { problemsIn, validKeys } from "./problems.ts";
-import { parseQuota, type QuotaPool, QuotaSetting } from "./quota.ts";
+import type { ModelRef } from "./model-ref.ts";
+import type { QuotaPool } from "./quota.ts";
 
 export const ROLES = ["plan", "routine", "complex", "docs", "vision"] as const satisfies Work[];
 
 export type Role = (typeof ROLES)[number];
-
-const role = (description: string) =>
-	Type.Union([ModelRefText, Type.Array(ModelRefText, { minItems: 1 })], { description });
-
-const RolesSetting = Type.Object(
-	{
-		plan: Type.Optional(role("Planning, architecture and product decisions. Defaults to complex.")),
-		routine: role("Everyday work, and any role that is not set."),
-		complex: Type.Optional(role("Cross-module work and hard root causes.")),
-		docs: Type.Optional(role("Prose.")),
-		vision: Type.Optional(role("Images and driving a UI.")),
-	},
-	{ additionalProperties: false, description: "The models of tiller/auto. A list is in fallback order." },
-);
-
-export const RoutingFile = Type.Object(
-	{
-		$schema: Type.Optional(Type.String()),
-		roles: Type.Optional(RolesSetting),
-		quota: Type.Optional(QuotaSetting),
-		projectAgents: Type.Optional(
-			Type.Enum(["ask", "allow"], {
-				default: "ask",
-				description: "allow lets a project's agents run where there is no UI to ask in.",
-			}),
-		),
-	},
-	{ additionalProperties: false, title: "model-routing.json" },
-);
 
 /** Every role's models in fallback order, with the defaults filled in. */
 export type Roles = Record<Role, ModelRef[]>;
@@ -45,36 +13,4 @@ export interface RoutingConfig {
 	roles?: Roles;
 	pools: QuotaPool[];
 	projectAgents: "ask" | "allow";
-}
-
-export function parseRoutingConfig({ quota, roles, ...rest }: Record<string, unknown>): Parsed<RoutingConfig> {
-	const guard = parseQuota(quota);
-	const roleProblems = roles === undefined ? [] : problemsIn(RolesSetting, roles, "roles");
-	return {
-		config: {
-			roles: parseRoles(roles),
-			pools: guard.pools,
-			projectAgents: validKeys(RoutingFile, rest).projectAgents ?? "ask",
-		},
-		problems: [
-			...problemsIn(RoutingFile, rest),
-			...roleProblems,
-			...guard.problems.map((problem) => `${problem}, so that quota guard is off`),
-		],
-	};
-}
-
-function parseRoles(json: unknown): Roles | undefined {
-	if (typeof json !== "object" || json === null) return undefined;
-	const written = validKeys(RolesSetting, { ...json });
-	if (!written.routine) return undefined;
-	const modelsOf = (name: Role) =>
-		[written[name] ?? (name === "plan" ? written.complex : undefined) ?? written.routine ?? []]
-			.flat()
-			.flatMap((text) => parseModelRef(text) ?? []);
-	return Object.fromEntries(ROLES.map((name) => [name, modelsOf(name)])) as Roles;
-}
-
-export function openRoutingConfig(): Promise<ConfigFile<RoutingConfig>> {
-	return openConfigFile("model-routing.json", parseRoutingConfig);
 }

@@ -6,7 +6,7 @@ import type { TakeTurn } from "./dialogs.ts";
 
 const FILE_AND_SHELL_TOOLS = ["read", "bash", "powershell", "edit", "write", "grep", "find", "ls"];
 
-export interface ToolCall {
+interface ToolCall {
 	/** The child that the user should see as asking. */
 	asker: string;
 	name: string;

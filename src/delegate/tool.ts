@@ -1,6 +1,6 @@
 import { validateToolArguments } from "@earendil-works/pi-ai";
 import type { ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
-import { whileFirstRequestIsInFlight } from "../host/idle.ts";
+import { whileNextRequestIsInFlight } from "../host/idle.ts";
 import { claimTool } from "../host/tools.ts";
 import { lazy } from "../lazy.ts";
 import { oneLine, say } from "../ui/say.ts";
@@ -42,7 +42,7 @@ export function offerSubagentTool(parent: Parent, ctx: ExtensionContext): boolea
 	if (!claimTool(parent.pi, ctx, tool)) return false;
 
 	// If the set-up fails, the first call reports that.
-	whileFirstRequestIsInFlight(parent.pi, () => {
+	whileNextRequestIsInFlight(parent.pi, () => {
 		prepare().catch(() => {});
 		// Pi compiles a schema's validator on its first use.
 		validateToolArguments(tool, { type: "toolCall", id: "", name: tool.name, arguments: { tasks: [{ task: "" }] } });

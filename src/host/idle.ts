@@ -5,7 +5,7 @@ import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 const BODY_SENT = "undici:request:bodySent";
 
 /** Does one-time set-up when nothing waits for it: earlier it would hold the request back, later the reply. */
-export function whileFirstRequestIsInFlight(pi: ExtensionAPI, work: () => void): void {
+export function whileNextRequestIsInFlight(pi: ExtensionAPI, work: () => void): void {
 	const subscriptions = [
 		pi.on("before_provider_request", () => {
 			unsubscribe(BODY_SENT, start);

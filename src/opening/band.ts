@@ -7,7 +7,7 @@ import type { Band, Complexity, Task } from "../task/types.ts";
 export const CONTROL_ENTRY = "tiller-band";
 
 /** What the user chose in `/router`. */
-export type Control = "auto" | "spec" | "react";
+type Control = "auto" | "spec" | "react";
 
 export interface BandState {
 	control: Control;

@@ -15,3 +15,7 @@ export function withoutTools(messages: AgentMessage[], names: readonly string[])
 		return index === 0 || saysSomething ? [kept] : [];
 	});
 }
+
+export function withoutSystem(messages: AgentMessage[]): AgentMessage[] {
+	return messages.filter(({ role }) => role !== "system");
+}

@@ -3,7 +3,7 @@ import { hasToolCall } from "../branch/entries.ts";
 import { lazy } from "../lazy.ts";
 import { addNote } from "../ui/notes.ts";
 
-const loadHold = lazy(() => import("./hold.ts"));
+export const loadHold = lazy(() => import("./hold.ts"));
 
 const STATE_DID_NOT_LAST =
 	"[Each command runs in a new shell: this change of directory or environment did not last beyond it.]";

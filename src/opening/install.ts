@@ -50,7 +50,7 @@ export function installOpening(pi: ExtensionAPI, host: OpeningHost): OpeningSess
 		endLoan();
 		session.sent = undefined;
 		const model = matchingModel(host, ctx);
-		const shaped = model && (await loadRequest()).shapeRequest(session, ctx, model, messages);
+		const shaped = model && (await (await loadRequest()).shapeRequest(session, ctx, model, messages));
 		const unseen = session.ownTools.filter((name) => name !== "bash");
 		return { messages: shaped ?? withoutTools(messages, unseen) };
 	});

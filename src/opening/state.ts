@@ -2,9 +2,6 @@ import type { BuildSystemPromptOptions, ExtensionContext } from "@earendil-works
 import type { Branch } from "../branch/entries.ts";
 import { type ModelId, sameModel } from "../config/model-ref.ts";
 import { matchesModel } from "../config/optimizer.ts";
-import { lendableTools } from "../host/lending.ts";
-import { type BandState, bandOf } from "./band.ts";
-import { coreToolNames } from "./core.ts";
 import { loadPreset, MISSING_PRESET } from "./dsh-preset.ts";
 import type { OpeningSession } from "./session.ts";
 import { EDITOR_TOOL } from "./session.ts";
@@ -13,12 +10,10 @@ import { type Surface, surfaceOf } from "./surface.ts";
 export const FORCED_PROMPT = "another extension replaced the system prompt";
 export const FOREIGN_SHELL = "another extension provides bash, so its state cannot be made to last";
 
-export interface OpeningState extends BandState {
+export interface OpeningState {
 	surface: Surface;
 	/** Why the surface is not the one that the branch has earned. */
 	obstacle?: string;
-	/** The tools of a core request. */
-	coreTools: string[];
 }
 
 /** What the next request to the matching `model` looks like, given this much of the branch. */
@@ -29,23 +24,20 @@ export function openingState(
 	branch: Branch = ctx.sessionManager.getBranch(),
 ): OpeningState {
 	const config = session.config();
-	const bandState = bandOf(branch);
 	const shellIsForeign = config.opening === "always-minimal" && hasForeignShell(session);
 	const earned = surfaceOf(branch, {
 		opening: shellIsForeign ? "minimal" : config.opening,
 		matches: (author) => matchesModel(config, author),
 		pickedByHand: ctx.model !== undefined && sameModel(ctx.model, model),
 	});
-	if (earned === "full") return { ...bandState, surface: "full", coreTools: [] };
+	if (earned === "full") return { surface: "full" };
 
-	const active = session.pi.getActiveTools();
-	const coreTools =
-		earned === "core" ? coreToolNames(bandState.band, [...active, ...lendableTools(session.pi, branch)]) : [];
 	const obstacle =
 		promptObstacle(session.promptOptions) ??
-		(earned === "core" ? coreObstacle(coreTools) : minimalObstacle(active, session.ownTools));
-	if (obstacle) return { ...bandState, surface: "full", obstacle, coreTools: [] };
-	return { ...bandState, surface: earned, coreTools, obstacle: shellIsForeign ? FOREIGN_SHELL : undefined };
+		(earned === "core" ? inactiveTool(session, ["read"]) : minimalObstacle(session));
+	return obstacle
+		? { surface: "full", obstacle }
+		: { surface: earned, obstacle: shellIsForeign ? FOREIGN_SHELL : undefined };
 }
 
 function promptObstacle(options: BuildSystemPromptOptions | undefined): string | undefined {
@@ -53,14 +45,15 @@ function promptObstacle(options: BuildSystemPromptOptions | undefined): string |
 	return options?.customPrompt ? "the system prompt was replaced" : undefined;
 }
 
-function coreObstacle(tools: string[]): string | undefined {
-	return tools.length === 0 ? "none of the core tools is active" : undefined;
+function minimalObstacle(session: OpeningSession): string | undefined {
+	if (!loadPreset()) return MISSING_PRESET;
+	if (!session.ownTools.includes(EDITOR_TOOL)) return `another extension owns ${EDITOR_TOOL}`;
+	return inactiveTool(session, ["bash", "read", "edit", "write", EDITOR_TOOL]);
 }
 
-function minimalObstacle(active: string[], ownTools: string[]): string | undefined {
-	if (!loadPreset()) return MISSING_PRESET;
-	if (!ownTools.includes(EDITOR_TOOL)) return `another extension owns ${EDITOR_TOOL}`;
-	const missing = ["bash", "read", "edit", "write", EDITOR_TOOL].find((name) => !active.includes(name));
+function inactiveTool({ pi }: OpeningSession, needed: string[]): string | undefined {
+	const active = pi.getActiveTools();
+	const missing = needed.find((name) => !active.includes(name));
 	return missing && `the ${missing} tool is not active`;
 }
 

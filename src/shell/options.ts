@@ -10,7 +10,7 @@ export interface OptionSyntax {
 	ordered?: boolean;
 }
 
-export interface Option {
+interface Option {
 	/** With its dashes, and out of its bundle: `-ni` gives `-n` and `-i`. */
 	name: string;
 	value?: string;

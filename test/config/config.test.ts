@@ -4,8 +4,9 @@ import * as fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { parseObject, saveKeys } from "../../src/config/jsonc.ts";
 import { formatModelRef, parseModelRef, THINKING_LEVELS } from "../../src/config/model-ref.ts";
-import { OptimizerFile, openOptimizerConfig, parseOptimizerConfig } from "../../src/config/optimizer.ts";
-import { parseRoutingConfig, RoutingFile } from "../../src/config/routing.ts";
+import { openConfigFiles } from "../../src/config/open.ts";
+import { OptimizerFile, parseOptimizerConfig } from "../../src/config/optimizer-schema.ts";
+import { parseRoutingConfig, RoutingFile } from "../../src/config/routing-schema.ts";
 import { piVersionProblem } from "../../src/host/package.ts";
 import { testWorkspace } from "../support/session.ts";
 import { PACKAGE } from "../support/workspace.ts";
@@ -15,7 +16,7 @@ const FILE = "pi-dsh-optimizer.json";
 async function open(content) {
 	const workspace = await testWorkspace({ agentFiles: { [FILE]: content } });
 	vi.stubEnv("PI_CODING_AGENT_DIR", workspace.agentDir);
-	return openOptimizerConfig();
+	return (await openConfigFiles()).optimizer;
 }
 
 test.each([

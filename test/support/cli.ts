@@ -7,7 +7,7 @@ import { DEEPSEEK, PACKAGE, PI_PACKAGE } from "./workspace.ts";
 export const PI_CLI = join(PI_PACKAGE, "dist", "bundle", "cli.js");
 
 /** Starts the real CLI in the workspace. `extensions: []` is bare Pi; `model: null` leaves the choice to Pi. */
-export function spawnPi(workspace, args, { extensions = [PACKAGE], model = DEEPSEEK, env = {} } = {}) {
+function spawnPi(workspace, args, { extensions = [PACKAGE], model = DEEPSEEK, env = {} } = {}) {
 	const flags = [...extensions.flatMap((path) => ["-e", path]), ...(model ? ["--model", model] : [])];
 	return spawn(process.execPath, [PI_CLI, ...flags, ...args], {
 		cwd: workspace.cwd,

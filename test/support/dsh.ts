@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 
-export const PERSONA_HASH = "5fab6e32f283d71510531ce850df2690b8fb77437d36bfabbe8c4ac862f19df9";
+const PERSONA_HASH = "5fab6e32f283d71510531ce850df2690b8fb77437d36bfabbe8c4ac862f19df9";
 
 /** Of the `tools` array in a request captured from DeepSeek Harness 0.1.0-rc.8. */
 export const TOOLS_HASH = "2a82a12e38a9dc949c68167dd6c3eb71fe0e69dea30012f9eef6047397fe0760";

@@ -63,7 +63,7 @@ async function send(response, reply, request) {
 	if (!reply.hang) response.end();
 }
 
-export function textOf({ content }) {
+function textOf({ content }) {
 	return typeof content === "string" ? content : (content ?? []).map((part) => part.text ?? "").join("\n");
 }
 

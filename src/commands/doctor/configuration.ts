@@ -1,7 +1,7 @@
 import type { ExtensionCommandContext, ModelRegistry } from "@earendil-works/pi-coding-agent";
 import { formatModelId, formatModelRef, type ModelRef } from "../../config/model-ref.ts";
-import { openOptimizerConfig } from "../../config/optimizer.ts";
-import { openRoutingConfig, ROLES, type Roles } from "../../config/routing.ts";
+import { openConfigFiles } from "../../config/open.ts";
+import { ROLES, type Roles } from "../../config/routing.ts";
 import { modelsOf } from "../../delegate/agent-models.ts";
 import { readAgents } from "../../delegate/agents.ts";
 import { nearestChoice, resolveModel } from "../../models/resolve.ts";
@@ -12,7 +12,7 @@ import type { Finding } from "./finding.ts";
 export async function checkConfiguration(tiller: Tiller, ctx: ExtensionCommandContext): Promise<Finding[]> {
 	const registry = ctx.modelRegistry;
 	// As the files are now, so that a mended one passes without a restart.
-	const [optimizer, routing] = [await openOptimizerConfig(), await openRoutingConfig()];
+	const { optimizer, routing } = await openConfigFiles();
 	const pools = (await (await tiller.quota(registry))?.report()) ?? [];
 	return [
 		...[optimizer, routing].map(({ path, problems }) => ({

@@ -3,7 +3,7 @@ import { isWithin, realPathOf, resolveToolPath } from "../../host/paths.ts";
 import { openTree, stampAll, stampOf, type Tree } from "./snapshot.ts";
 
 /** One call that may change files. */
-export interface Activity {
+interface Activity {
 	owner: string;
 	/** The one file that a write or an edit changes. */
 	path?: string;

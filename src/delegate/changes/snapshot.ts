@@ -7,7 +7,7 @@ import { promisify } from "node:util";
 const MAX_FILES_WITHOUT_GIT = 100_000;
 
 /** The files that could have changed, each with a stamp that any write alters. In a repository: those git lists. */
-export interface Snapshot {
+interface Snapshot {
 	head?: string;
 	stamps: Map<string, string>;
 }
