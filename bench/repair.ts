@@ -8,22 +8,21 @@ import { LoopDetector } from "../src/repair/loops/detector.ts";
 import { hostileTexts } from "../test/repair/hostile.ts";
 import { recover } from "../test/repair/replies.ts";
 import { freshProse } from "../test/repair/traces.ts";
-import { runPi } from "../test/support/cli.ts";
-import { createWorkspace, PACKAGE } from "../test/support/workspace.ts";
+import { PACKAGE } from "../test/support/workspace.ts";
+import { median } from "./support.ts";
 
 const DATA = process.argv[2] ?? join(PACKAGE, "..", "shared", "deepseek");
 /** The detector is fed as the extension feeds it. */
 const BATCH = 256;
 /** Onsets are model-labelled and inexact, but a cut further ahead of one than this is a false one. */
 const ONSET_TOLERANCE = 1000;
-const STREAM = { length: 400_000, chunkSize: 8, rounds: 15 };
+const CHUNK = 8;
 
 const rowsOf = (name) =>
 	readFileSync(join(DATA, name), "utf8")
 		.trim()
 		.split("\n")
 		.map((line) => JSON.parse(line));
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 const countOf = (rows, test) => `${rows.filter(test).length} of ${rows.length}`;
 const print = (label, value) => console.log(`  ${label.padEnd(52)}${value}`);
 
@@ -76,39 +75,11 @@ function loops() {
 	for (const length of [40_000, 400_000, 4_000_000]) {
 		const text = freshProse(length);
 		const time = median([1, 2, 3, 4, 5].map(() => timed(() => watch(text))));
-		const perChunk = (time * 1000 * STREAM.chunkSize) / length;
-		print(`cost of ${STREAM.chunkSize} characters in a trace of ${length / 1000} KB`, `${perChunk.toFixed(2)} µs`);
+		const perChunk = (time * 1000 * CHUNK) / length;
+		print(`cost of ${CHUNK} characters in a trace of ${length / 1000} KB`, `${perChunk.toFixed(2)} µs`);
 	}
 }
 
 /** From the request to the CLI's exit, with and without the package in turn. */
-async function streaming() {
-	const reply = { thinking: freshProse(STREAM.length), chunkSize: STREAM.chunkSize, text: "Done." };
-	const workspace = await createWorkspace({ script: () => reply });
-	async function intake(extensions) {
-		const { stdout, stderr } = await runPi(workspace, ["--no-session", "-p", "Think."], { extensions });
-		if (stdout !== "Done.\n") throw new Error(`The run failed: ${stderr}`);
-		return performance.now() - workspace.requests.at(-1).at;
-	}
-	const [bare, ours] = [[], []];
-	try {
-		for (let round = 0; round < STREAM.rounds; round++) {
-			bare.push(await intake([]));
-			ours.push(await intake([PACKAGE]));
-		}
-	} finally {
-		workspace.dispose();
-	}
-	console.log(`Taking in ${STREAM.length / 1000} KB of reasoning in chunks of ${STREAM.chunkSize} characters`);
-	for (const [name, pick] of Object.entries({ fastest: (times) => Math.min(...times), median })) {
-		const ratio = (pick(ours) / pick(bare)).toFixed(2);
-		print(
-			`${name} of ${STREAM.rounds}`,
-			`${pick(ours).toFixed(0)} ms against ${pick(bare).toFixed(0)} ms bare, ${ratio}x`,
-		);
-	}
-}
-
 leakedCalls();
 loops();
-await streaming();

@@ -1,21 +1,41 @@
 import { type Api, InMemoryCredentialStore } from "@earendil-works/pi-ai";
-import { type ModelRegistry, ModelRuntime } from "@earendil-works/pi-coding-agent";
+import {
+	DefaultResourceLoader,
+	type ExtensionAPI,
+	type ExtensionFactory,
+	type ModelRegistry,
+	ModelRuntime,
+	SettingsManager,
+} from "@earendil-works/pi-coding-agent";
 
-/** The children's models. Every request goes through the parent's registry, with its logins, headers and providers. */
+/** As many as can run at once. */
+const SPARE_RESOURCES = 4;
+
+/** A loader that holds our one extension, and that extension's API. It serves one child. */
+interface Resources {
+	loader: DefaultResourceLoader;
+	pi: ExtensionAPI;
+}
+
+/** The parts of a child that do not depend on its task, made ahead of need. */
 export interface ChildRuntime {
+	/** Every request goes through the parent's registry, with its logins, headers and providers. */
 	models: ModelRuntime;
 	/** Makes a provider's models usable. */
 	connect(provider: string): void;
+	takeResources(): Promise<Resources>;
 }
 
-export async function createChildRuntime(registry: ModelRegistry): Promise<ChildRuntime> {
+export async function createChildRuntime(registry: ModelRegistry, equip: ExtensionFactory): Promise<ChildRuntime> {
 	const models = await ModelRuntime.create({
 		modelsPath: null,
 		credentials: new InMemoryCredentialStore(),
 		refreshOnCreate: false,
 	});
+	const spares = await Promise.all(Array.from({ length: SPARE_RESOURCES }, () => loadResources(equip)));
 	return {
 		models,
+		takeResources: async () => spares.pop() ?? loadResources(equip),
 		connect(id) {
 			if (models.getRegisteredNativeProvider(id)) return;
 			models.registerNativeProvider({
@@ -28,4 +48,29 @@ export async function createChildRuntime(registry: ModelRegistry): Promise<Child
 			});
 		},
 	};
+}
+
+async function loadResources(equip: ExtensionFactory): Promise<Resources> {
+	const { promise: pi, resolve: keepApi } = Promise.withResolvers<ExtensionAPI>();
+	const loader = new DefaultResourceLoader({
+		// Everything comes from the parent, so the loader is pointed where it finds nothing.
+		cwd: import.meta.dirname,
+		agentDir: import.meta.dirname,
+		settingsManager: SettingsManager.inMemory({}, { projectTrusted: false }),
+		noExtensions: true,
+		noSkills: true,
+		noPromptTemplates: true,
+		noThemes: true,
+		noContextFiles: true,
+		extensionFactories: [
+			(api) => {
+				keepApi(api);
+				return equip(api);
+			},
+		],
+	});
+	await loader.reload();
+	const [failure] = loader.getExtensions().errors;
+	if (failure) throw new Error(failure.error);
+	return { loader, pi: await pi };
 }

@@ -3,14 +3,13 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import {
 	type AgentSession,
+	type BuildSystemPromptOptions,
 	createAgentSession,
-	DefaultResourceLoader,
-	type ExtensionAPI,
+	type NormalizedBuildSystemPromptOptions,
 	SessionManager,
 	SettingsManager,
 } from "@earendil-works/pi-coding-agent";
-import { PACKAGE_DIR } from "../host/package.ts";
-import { isWithin } from "../host/paths.ts";
+import { SKILLS_DIR } from "../host/package.ts";
 import type { UsableModel } from "../models/resolve.ts";
 import { childTool } from "./child-tools.ts";
 import type { Job } from "./job.ts";
@@ -21,6 +20,11 @@ export async function startChild(job: Job, { model, ref }: UsableModel): Promise
 	const { granted, missing } = job.tools.grant(ctx, job.agent.tools);
 	if (missing.length > 0) report.notes.push(`ran without tools that the parent cannot lend: ${missing.join(", ")}`);
 
+	const { loader, pi } = await job.runtime.takeResources();
+	pi.on("before_agent_start", ({ systemPromptOptions }) => instruct(systemPromptOptions, job));
+	pi.on("after_provider_response", async ({ headers }, child) => {
+		if (child.model) (await parent.quota(ctx.modelRegistry))?.observe(child.model, headers);
+	});
 	job.runtime.connect(model.provider);
 	const { session } = await createAgentSession({
 		cwd: ctx.cwd,
@@ -32,7 +36,7 @@ export async function startChild(job: Job, { model, ref }: UsableModel): Promise
 			{ projectTrusted: ctx.isProjectTrusted() },
 		),
 		sessionManager: transcriptOf(job),
-		resourceLoader: await resourcesOf(job),
+		resourceLoader: loader,
 		customTools: granted.map((tool) => childTool(job, tool)),
 		// Named one by one, so that none of the child's own built-in tools exists. The editor only calls the others.
 		tools: [...granted.map(({ name }) => name), "str_replace_editor"],
@@ -53,42 +57,19 @@ function transcriptOf({ ctx, resumes }: Job): SessionManager {
 	return SessionManager.create(ctx.cwd, folder, { parentSession });
 }
 
-async function resourcesOf(job: Job): Promise<DefaultResourceLoader> {
-	const { contextFiles = [], skills = [], customPrompt, appendSystemPrompt } = job.parent.promptOptions() ?? {};
-	const loader = new DefaultResourceLoader({
-		// Everything comes from the parent, so the loader is pointed where it finds nothing.
-		cwd: import.meta.dirname,
-		agentDir: import.meta.dirname,
-		settingsManager: SettingsManager.inMemory({}, { projectTrusted: false }),
-		noExtensions: true,
-		noSkills: true,
-		noPromptTemplates: true,
-		noThemes: true,
-		noContextFiles: true,
-		extensionFactories: [(pi) => equip(pi, job)],
-		agentsFilesOverride: () => ({ agentsFiles: contextFiles }),
-		skillsOverride: () => ({
-			skills: skills.filter(({ filePath }) => !isWithin(join(PACKAGE_DIR, "skills"), filePath)),
-			diagnostics: [],
-		}),
-		systemPromptOverride: () => customPrompt,
-		appendSystemPromptOverride: () => [appendSystemPrompt ?? "", job.agent.role, limitsOf(job)].filter(Boolean),
-	});
-	await loader.reload();
-	return loader;
-}
-
-function equip(pi: ExtensionAPI, { parent, ctx }: Job): void {
-	parent.equipChild(pi);
-	pi.on("before_agent_start", ({ systemPromptOptions }) => {
-		// That section explains tools which a child does not have.
-		const { mcp_servers: _servers, ...sections } = parent.promptOptions()?.sections ?? {};
-		Object.assign(systemPromptOptions.sections, sections);
-		systemPromptOptions.promptGuidelines.push(...(parent.promptOptions()?.promptGuidelines ?? []));
-	});
-	pi.on("after_provider_response", async ({ headers }, { model }) => {
-		if (model) (await parent.quota(ctx.modelRegistry))?.observe(model, headers);
-	});
+/** The parent's instructions and skills, then the agent's role. */
+function instruct(options: NormalizedBuildSystemPromptOptions, job: Job): void {
+	const parent = job.parent.promptOptions();
+	// That section explains tools which a child does not have.
+	const { mcp_servers: _servers, ...sections } = parent?.sections ?? {};
+	Object.assign(options, {
+		customPrompt: parent?.customPrompt,
+		appendSystemPrompt: [parent?.appendSystemPrompt, job.agent.role, limitsOf(job)].filter(Boolean).join("\n\n"),
+		contextFiles: parent?.contextFiles ?? [],
+		skills: parent?.skills?.filter(({ filePath }) => !filePath.startsWith(SKILLS_DIR)) ?? [],
+		promptGuidelines: parent?.promptGuidelines ?? [],
+		sections,
+	} satisfies Partial<BuildSystemPromptOptions>);
 }
 
 function limitsOf({ writable }: Job): string {

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import type {
 	AgentToolResult,
 	AgentToolUpdateCallback,
@@ -39,7 +38,7 @@ export async function createDispatcher(
 ): Promise<Dispatcher> {
 	const takeTurn = dialogTurns(parent.pi);
 	const approve = projectApprovals(parent.routing, takeTurn);
-	const runtime = await createChildRuntime(registry);
+	const runtime = await createChildRuntime(registry, parent.equipChild);
 	const crew: Crew = { parent, runtime, tools: parentTools(parent.pi, takeTurn), ledger: createLedger(cwd) };
 	const slots = pLimit(1);
 	const busy = new Set<string>();
@@ -95,7 +94,7 @@ async function runChain(jobs: Job[], run: (job: Job) => Promise<void>): Promise<
 function queuedReport({ agent = "", resume, task }: Task): ChildReport {
 	const name = oneLine(agent || (resume ?? ""), 64);
 	return {
-		id: resume || `${name}-${randomUUID().slice(0, 6)}`,
+		id: resume || `${name}-${Math.random().toString(36).slice(2, 8)}`,
 		agent: name,
 		task: oneLine(task, 400),
 		outcome: "queued",

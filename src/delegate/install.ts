@@ -1,5 +1,4 @@
-import { join } from "node:path";
-import { PACKAGE_DIR } from "../host/package.ts";
+import { SKILLS_DIR } from "../host/package.ts";
 import { lazy } from "../lazy.ts";
 import { findAgentFiles } from "./agent-folders.ts";
 import type { Parent } from "./parent.ts";
@@ -15,5 +14,5 @@ export function installDelegation(parent: Parent): void {
 		offered = (await loadTool()).offerSubagentTool(parent, ctx);
 	});
 
-	parent.pi.on("resources_discover", () => (offered ? { skillPaths: [join(PACKAGE_DIR, "skills")] } : undefined));
+	parent.pi.on("resources_discover", () => (offered ? { skillPaths: [SKILLS_DIR] } : undefined));
 }

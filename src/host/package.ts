@@ -1,6 +1,7 @@
 import { join } from "node:path";
 
 export const PACKAGE_DIR = join(import.meta.dirname, "..", "..");
+export const SKILLS_DIR = join(PACKAGE_DIR, "skills");
 
 const OLDEST_PI = "1.11.0";
 

@@ -1,11 +1,5 @@
 const SLOTS = 1 << 15;
 
-/** Folds one value into a 32-bit hash. */
-export function mix(hash: number, value: number): number {
-	const product = Math.imul(hash ^ value, 0x9e3779b1);
-	return product ^ (product >>> 15);
-}
-
 /**
  * Counts sightings of hashes in fixed memory. A hash is forgotten when it goes unseen for `horizon` characters or
  * another takes its slot, so a mistake only ever makes text look newer than it is.

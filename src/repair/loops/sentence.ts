@@ -1,4 +1,4 @@
-import { mix, Recent } from "./recent.ts";
+import { Recent } from "./recent.ts";
 
 /** How a sentence compares with the reasoning shortly before it. */
 export interface Sentence {
@@ -32,12 +32,20 @@ const DOUBT =
 	/^\W{0,4}(?:(?:but|or|so|no|ok|okay)\W+)?(?:alternatively|maybe|perhaps|wait|hmm+|actually|unless|what if|hold on)\b|^(?:但是?|不过)?(?:或者|或许|也许|可能|等等|等一下|不对|难道|又或|另一种可能|嗯)/i;
 const INTENT =
 	/\b(?:let me|let['’]s|i(?:['’]ll| will| need to| should| must|['’]m going to| am going to)|time to)\b|让我|我来|我先|我再|我需要|我应该|我要|我得|现在就|马上/i;
-const WORD = /[\u3040-\u9fff]|\d+|[^\s!-@[-`{-~\u3000-\u9fff\uff00-\uffef]+/g;
 
-function hashOf(word: string): number {
-	let hash = 1;
-	for (let i = 0; i < word.length; i++) hash = mix(hash, word.charCodeAt(i) | 32);
-	return hash;
+/** A word is a run of letters, a run of digits, or one Chinese or Japanese character. */
+const [BREAK, DIGIT, LETTER, IDEOGRAPH] = [0, 1, 2, 3];
+
+function kindOf(code: number): number {
+	if (code < 0x80) return code >= 48 && code <= 57 ? DIGIT : (code | 32) >= 97 && (code | 32) <= 122 ? LETTER : BREAK;
+	if (code >= 0x3000 && code <= 0x9fff) return code >= 0x3040 ? IDEOGRAPH : BREAK;
+	return code === 0xa0 || (code >= 0x2000 && code <= 0x200a) || (code >= 0xff00 && code <= 0xffef) ? BREAK : LETTER;
+}
+
+/** Folds one value into a 32-bit hash. It runs for each character, and Pi's loader makes imports slow. */
+function mix(hash: number, value: number): number {
+	const product = Math.imul(hash ^ value, 0x9e3779b1);
+	return product ^ (product >>> 15);
 }
 
 function slide(window: number[], newest: number): void {
@@ -66,17 +74,23 @@ export class SentenceReader {
 
 	/** Undefined for a sentence without words or numbers. */
 	read(text: string, position: number): Sentence | undefined {
-		const words = text.match(WORD);
-		if (!words) return undefined;
 		const numbers: number[] = [];
 		let [exact, wording, form, previous, previousPair, pairs, triples, size] = [0, 0, 0, 1, 2, 0, 0, text.length];
-		for (const word of words) {
-			const first = word.charCodeAt(0);
-			const isNumber = first <= 57;
+		let words = 0;
+		for (let end = 0; end < text.length; ) {
+			const start = end++;
+			const first = text.charCodeAt(start);
+			const kind = kindOf(first);
+			if (kind === BREAK) continue;
+			let hash = mix(1, first | 32);
+			while (kind !== IDEOGRAPH && end < text.length && kindOf(text.charCodeAt(end)) === kind) {
+				hash = mix(hash, text.charCodeAt(end++) | 32);
+			}
+			words++;
+			const isNumber = kind === DIGIT;
 			const isName = first <= 90;
-			const hash = hashOf(word);
 			const pair = mix(mix(3, previous), hash);
-			if (isNumber) numbers.push(Number(word));
+			if (isNumber) numbers.push(Number(text.slice(start, end)));
 			if (first >= 0x3040) size++;
 			if (this.#phrases.see(pair, position) > 0) pairs++;
 			if (this.#phrases.see(mix(previousPair, hash), position) > 0) triples++;
@@ -86,8 +100,9 @@ export class SentenceReader {
 			previous = hash;
 			previousPair = pair;
 		}
+		if (words === 0) return undefined;
 		const isRow =
-			this.#lastForms.includes(form) && (words.length <= BARE_ITEM || !this.#lastSentences.slice(-2).includes(exact));
+			this.#lastForms.includes(form) && (words <= BARE_ITEM || !this.#lastSentences.slice(-2).includes(exact));
 		slide(this.#lastForms, form);
 		slide(this.#lastSentences, exact);
 		const opening = text.slice(0, 40);
@@ -97,9 +112,9 @@ export class SentenceReader {
 			repeats: this.#sentences.see(exact, position),
 			repeatsInOrder: this.#sentences.see(this.#lastSentences.reduce(mix, 1), position),
 			hasNumbers: numbers.length > 0,
-			stalePairs: pairs / words.length,
-			staleTriples: triples / words.length,
-			wordCount: words.length - numbers.length,
+			stalePairs: pairs / words,
+			staleTriples: triples / words,
+			wordCount: words - numbers.length,
 			countsUp: this.#countsUp(form, wording, numbers),
 			isRow,
 		};
