@@ -7,6 +7,12 @@ const INPUT_ENTRY = "tiller-input";
 
 type Origin = "extension" | "steering";
 
+/** The timestamp is the message's, since one that the user types in its place from `/tree` follows the same mark. */
+interface Mark {
+	origin: Origin;
+	timestamp: number;
+}
+
 export type UserEntry = SessionMessageEntry & { message: UserMessage };
 
 /** Pi stores steering and an extension's `sendUserMessage` like any typed task, so we mark them as they arrive. */
@@ -33,7 +39,7 @@ export function markInputOrigins(pi: ExtensionAPI): void {
 		const origin = starting ?? delivered?.origin;
 		starting = undefined;
 		queued = queued.filter((input) => input !== delivered);
-		if (origin) pi.appendEntry(INPUT_ENTRY, { origin });
+		if (origin) pi.appendEntry(INPUT_ENTRY, { origin, timestamp: message.timestamp } satisfies Mark);
 	});
 }
 
@@ -49,6 +55,9 @@ export function originAt(branch: Branch, index: number): Origin | undefined {
 	for (let before = index - 1; ; before--) {
 		const entry = branch[before];
 		if (entry?.type !== "custom") return undefined;
-		if (entry.customType === INPUT_ENTRY) return (entry.data as { origin: Origin }).origin;
+		if (entry.customType !== INPUT_ENTRY) continue;
+		const { origin, timestamp } = entry.data as Mark;
+		const marked = branch[index];
+		return marked?.type === "message" && marked.message.timestamp === timestamp ? origin : undefined;
 	}
 }

@@ -57,7 +57,8 @@ export function complete(command: CommandName, typed: string): AutocompleteItem[
 	const items = choicesAfter(command, words.join(" "))
 		.filter(([word]) => word.startsWith(begun))
 		.map(([word, description]) => ({ value: [...words, word].join(" "), label: word, description }));
-	return items.length > 0 ? items : null;
+	// While a list is open, Enter takes its item instead of running the command.
+	return items.some(({ label }) => label !== begun) ? items : null;
 }
 
 /** The first word in lower case, and the rest as it was typed. */

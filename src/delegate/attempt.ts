@@ -39,6 +39,8 @@ export async function attempt(job: Job, session: AgentSession, start: () => Prom
 
 	const unsubscribe = session.subscribe((event) => {
 		if (event.type === "turn_start") {
+			// An abort that came between two runs, as after a cut loop, found nothing to stop.
+			if (job.signal.aborted || wasSilent) void session.abort();
 			if (idleMs > 0) silence = awaitProvider();
 			act("waiting for the model");
 		} else if (event.type === "message_update") {

@@ -25,10 +25,7 @@ export async function runChild(job: Job): Promise<string | undefined> {
 		for (; choice.chosen; choice = await choose(job, faults)) {
 			const { ref } = choice.chosen;
 			if (faults.size > 0 || job.resumes) await switchModel(job, session, choice.chosen);
-			const isLast = job.models.every(
-				(model) => formatModelId(model) === formatModelId(ref) || faults.has(formatModelId(model)),
-			);
-			allowRetries(job, session, isLast);
+			allowRetries(job, session, faults.size >= job.models.length - 1);
 			report.model = formatModelRef(ref);
 			const { fault, failure } = await attempt(job, session, () => send(job, session, entriesBefore));
 			if (!fault || signal.aborted) return failure;

@@ -11,14 +11,27 @@ export function claimTool<Parameters extends TSchema, Details>(
 	pi: ExtensionAPI,
 	ctx: ExtensionContext,
 	tool: ToolDefinition<Parameters, Details>,
+	{ waitsOutReadOnlyMode = false } = {},
 ): boolean {
 	const rival = pi.getAllTools().find(({ name }) => name === tool.name);
 	if (rival) {
 		say(ctx, `pi-tiller: ${conflictOver(tool.name, rival.sourceInfo.path)}`, "warning");
 		return false;
 	}
-	registerKeepingLimits(pi, tool, !wasTakenAway(ctx.sessionManager.getBranch(), tool.name));
+	const isWanted = !wasTakenAway(ctx.sessionManager.getBranch(), tool.name);
+	const isReadOnly = pi.getAllTools().some(({ name }) => name === "write") && !pi.getActiveTools().includes("write");
+	registerKeepingLimits(pi, tool, isWanted && !(isReadOnly && waitsOutReadOnlyMode));
+	if (isWanted && isReadOnly) activateWithWrite(pi, tool.name);
 	return true;
+}
+
+/** A read-only mode that began before we registered ends by restoring a list of tools that never held ours. */
+function activateWithWrite(pi: ExtensionAPI, name: string): void {
+	const stop = pi.on("before_agent_start", () => {
+		if (!pi.getActiveTools().includes("write")) return;
+		stop();
+		pi.setActiveTools([...pi.getActiveTools(), name]);
+	});
 }
 
 /** Registering reactivates every tool that `--tools` names, also those that a read-only mode has since removed. */

@@ -51,6 +51,7 @@ test.each([
 	["router", "", ["auto", "spec", "react", "status"]],
 	["tiller", "pin o", ["pin off"]],
 	["tiller", "why fix", undefined],
+	["tiller", "setup", undefined],
 ])("/%s completes %j", async (name, typed, values) => {
 	const { session } = await startSession();
 	const items = await session.extensionRunner.getCommand(name).getArgumentCompletions(typed);

@@ -35,6 +35,16 @@ test("an extension's message is not the user's task, also after a restart", asyn
 	expect(bandIn(pi.requests[1])).toEqual(["react"]);
 });
 
+test("a task typed in place of an extension's message is the user's", async () => {
+	const factory = vi.fn();
+	const pi = await startSession({ factories: [factory], script: ["Done.", LOOK] });
+	factory.mock.calls[0][0].sendUserMessage(TASKS.spec);
+	await vi.waitUntil(() => pi.requests.length === 1 && pi.session.isIdle);
+	await pi.session.navigateTree(pi.session.getUserMessagesForForking()[0].entryId);
+	await pi.prompt(TASKS.react);
+	expect(bandIn(pi.requests.at(-1))).toEqual(["react"]);
+});
+
 test("weak guidance ends the first lifted request and each answer to the user, and is never saved", async () => {
 	const pi = await startSession({ script: [LOOK, LOOK, "Done.", LOOK] });
 	await pi.prompt(TASKS.weak);

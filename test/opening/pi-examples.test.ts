@@ -11,6 +11,8 @@ import { PACKAGE, piExample } from "../support/workspace.ts";
 const create = (path) => call("str_replace_editor", { command: "create", path, file_text: "x" });
 
 describe.each(["before", "after"])("beside Pi's examples loaded %s us", (order) => {
+	const ordered = (example) => (order === "before" ? [piExample(example), PACKAGE] : [PACKAGE, piExample(example)]);
+
 	/** The parent makes the first calls, then a child makes the second. */
 	async function run(example, parentCalls, childCalls, flags = []) {
 		const workspace = await testWorkspace({
@@ -18,7 +20,7 @@ describe.each(["before", "after"])("beside Pi's examples loaded %s us", (order) 
 			agentFiles: { "agents/worker.md": agentFile() },
 			script: [{ calls: parentCalls }, delegating({ agent: "worker", task: "Go" }), { calls: childCalls }],
 		});
-		const extensions = order === "before" ? [piExample(example), PACKAGE] : [PACKAGE, piExample(example)];
+		const extensions = ordered(example);
 		expect(await runPi(workspace, [...flags, "-p", "Fix it"], { extensions })).toMatchObject({ code: 0, stderr: "" });
 		const [first, parent, , child] = workspace.requests;
 		return { first, parent, child, exists: (path) => existsSync(join(workspace.cwd, path)) };
@@ -39,6 +41,16 @@ describe.each(["before", "after"])("beside Pi's examples loaded %s us", (order) 
 		);
 		expect(exists(".env")).toBe(false);
 		for (const { last } of [parent, child]) expect(last).toContain("is protected");
+	});
+
+	test("leaving plan-mode brings all our tools back", async () => {
+		const workspace = await testWorkspace({ agentFiles: { "agents/worker.md": agentFile() } });
+		const extensions = ordered("plan-mode/index.ts");
+		await runPi(workspace, ["--plan", "-p", "Fix it", "/plan", "Fix it"], {
+			extensions,
+			model: "anthropic-style/deepseek-chat",
+		});
+		expect(workspace.requests[1].tools.sort().join()).toBe("bash,edit,pi_dsh_status,read,subagent,write");
 	});
 
 	test("plan-mode rules out the opening and every write, and ls still runs", async () => {
