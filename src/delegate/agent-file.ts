@@ -8,6 +8,9 @@ export const AGENT_NAME = /^[\p{L}\p{N}][\p{L}\p{N}_.-]{0,63}$/u;
 
 const List = Type.Union([Type.String(), Type.Array(Type.String())]);
 
+/** An unquoted description in the frontmatter, with the lines that continue it. */
+const BARE_DESCRIPTION = /^(---.*(?:\r?\n(?!---).*)*?\r?\ndescription:[ \t]+)([^\s"'[{|>].*(?:\r?\n[ \t]+\S.*)*)/i;
+
 const Frontmatter = Type.Object({
 	name: Type.Optional(
 		Type.String({ pattern: AGENT_NAME.source, description: "one word of letters, digits, - _ or ." }),
@@ -40,7 +43,10 @@ export function brokenAgent(problem: string): AgentDefinition {
 export function parseAgent(text: string): AgentDefinition {
 	let parsed: ReturnType<typeof parseFrontmatter>;
 	try {
-		parsed = parseFrontmatter(text.trimStart());
+		// A description is prose, and YAML would take a colon, a # or a backtick in it for syntax.
+		parsed = parseFrontmatter(
+			text.trimStart().replace(BARE_DESCRIPTION, (_, lead, prose) => lead + JSON.stringify(prose)),
+		);
 	} catch (error) {
 		return brokenAgent(`its frontmatter is not valid YAML: ${messageOf(error).split("\n", 1)[0]?.replace(/:$/, "")}`);
 	}

@@ -64,6 +64,16 @@ describe("an agent file", () => {
 		]);
 	});
 
+	test.each(["Use when: tests fail", "`npm test` fixer #1", "Examples: one\n  user: two"])(
+		"takes the description %j as prose",
+		(description) => {
+			const role = "description: in the role";
+			expect(parseAgent(agentFile({ description }, role))).toMatchObject({ description, role, problem: undefined });
+			expect(parseAgent(agentFile({ description: undefined }, role)).role).toBe(role);
+			expect(parseAgent(agentFile({ description: JSON.stringify(description) })).description).toBe(description);
+		},
+	);
+
 	test("is parsed without throwing, and a list reads the same in every form", async () => {
 		const fragments = fc.constantFrom("---\n", "name", ": ", "tools", "[", "]", "\n", "- ", "\t", "1", '"');
 		await fc.assert(
