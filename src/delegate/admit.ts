@@ -5,12 +5,10 @@ import { nearest } from "../models/resolve.ts";
 import { modelsOf } from "./agent-models.ts";
 import type { Agent } from "./agents.ts";
 import type { Job } from "./job.ts";
-import type { Parent } from "./parent.ts";
 import { type ChildReport, childrenIn } from "./report.ts";
 import type { Task } from "./request.ts";
 
 export interface Admission {
-	parent: Parent;
 	ctx: ExtensionToolContext;
 	agents: Agent[];
 	approve(agent: Agent): Promise<string | undefined>;
@@ -20,9 +18,13 @@ export interface Admission {
 export async function admit(
 	task: Task,
 	report: ChildReport,
-	{ parent, ctx, agents, approve }: Admission,
+	{ ctx, agents, approve }: Admission,
 ): Promise<Pick<Job, "agent" | "models" | "writable" | "resumes">> {
-	const earlier = task.resume ? finishedChild(task, ctx.sessionManager.getEntries()) : undefined;
+	const { sessionManager } = ctx;
+	// A child that was resumed on several branches goes on from where this one left it.
+	const earlier = task.resume
+		? finishedChild(task, [...sessionManager.getEntries(), ...sessionManager.getBranch()])
+		: undefined;
 	const agent = findAgent(earlier?.agent ?? task.agent ?? "", agents);
 	report.agent = agent.name;
 	report.writable = task.writable ?? earlier?.writable;
@@ -36,12 +38,8 @@ export async function admit(
 	if (task.verify && !ctx.tools.some(({ name }) => name === "bash")) {
 		throw new Error("verify runs through the bash tool, which is not active in this session.");
 	}
-	const connecting = parent.pi.getPendingNamespaces();
-	const isWanted = (prefix: string) => agent.tools?.some((tool) => tool.startsWith(prefix));
-	await Promise.all(connecting.filter(({ namespace }) => isWanted(namespace.name)).map(({ ready }) => ready));
-
 	const writable = report.writable?.map((path) => realPathOf(resolveToolPath(path, ctx.cwd)));
-	return { agent, models, writable, resumes: earlier?.transcript };
+	return { agent, models, writable, resumes: earlier };
 }
 
 function findAgent(name: string, agents: Agent[]): Agent {

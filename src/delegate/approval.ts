@@ -17,7 +17,7 @@ export function projectApprovals({ projectAgents }: RoutingConfig, takeTurn: Tak
 			if (projectAgents === "allow") return undefined;
 			return `${agent.name} is a project agent and there is no UI to ask the user in. They can set "projectAgents": "allow" in their own model-routing.json.`;
 		}
-		return takeTurn(ctx, { signalsProgress: true }, async () => {
+		return takeTurn(ctx, { signalsProgress: true, signal }, async () => {
 			if (approved.get(agent.path) === agent.text) return undefined;
 			if (!(await ctx.ui.confirm(`Run the project agent "${agent.name}"?`, describe(agent), { signal }))) {
 				return `The user declined to run the project agent ${agent.name}.`;

@@ -17,7 +17,8 @@ import type { Job } from "./job.ts";
 /** A real Pi session with the parent's instructions, the agent's role, and none of the user's extensions. */
 export async function startChild(job: Job, { model, ref }: UsableModel): Promise<AgentSession> {
 	const { ctx, parent, report } = job;
-	const { granted, missing } = job.tools.grant(ctx, job.agent.tools);
+	const { granted, missing } = await job.tools.grant(ctx, job.agent.tools, job.signal);
+	job.signal.throwIfAborted();
 	if (missing.length > 0) report.notes.push(`ran without tools that the parent cannot lend: ${missing.join(", ")}`);
 
 	const { loader, pi } = await job.runtime.takeResources();
@@ -49,7 +50,11 @@ export async function startChild(job: Job, { model, ref }: UsableModel): Promise
 
 /** `pi --continue` looks only at the files directly in the session folder. */
 function transcriptOf({ ctx, resumes }: Job): SessionManager {
-	if (resumes) return SessionManager.open(resumes, undefined, ctx.cwd);
+	if (resumes?.transcript) {
+		const transcript = SessionManager.open(resumes.transcript, undefined, ctx.cwd);
+		if (resumes.lastEntry) transcript.branch(resumes.lastEntry);
+		return transcript;
+	}
 	const parentSession = ctx.sessionManager.getSessionFile();
 	const folder = parentSession
 		? join(ctx.sessionManager.getSessionDir(), "subagents")

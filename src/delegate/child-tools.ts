@@ -1,4 +1,4 @@
-import { relative } from "node:path";
+import { basename, relative, resolve } from "node:path";
 import type { ToolDefinition, ToolInfo } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../errors.ts";
 import { isWithin, realPathOf, resolveToolPath } from "../host/paths.ts";
@@ -72,8 +72,17 @@ function mayWrite({ writable }: Job, path: string): boolean {
 	return !writable || writable.some((folder) => isWithin(folder, path));
 }
 
-function record(job: Job, { changed, maybeChanged, movedHead }: Changes): void {
+/** Pi writes these itself while a command runs, and the session folder may lie inside the project. */
+function isTranscript({ ctx }: Job, path: string): boolean {
+	const folder = ctx.sessionManager.getSessionDir();
+	return /^\d{4}-\d\d-\d\dT.+_.+\.jsonl$/.test(basename(path)) && isWithin(realPathOf(resolve(folder)), path);
+}
+
+function record(job: Job, changes: Changes): void {
 	const { report } = job;
+	const { movedHead } = changes;
+	const changed = changes.changed.filter((path) => !isTranscript(job, path));
+	const maybeChanged = changes.maybeChanged.filter((path) => !isTranscript(job, path));
 	const cwd = realPathOf(job.ctx.cwd);
 	const merged = (known: string[], paths: string[]) => [
 		...new Set([...known, ...paths.map((path) => (isWithin(cwd, path) ? relative(cwd, path) : path))]),

@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import type { AgentSession } from "@earendil-works/pi-coding-agent";
 import { isRealReply } from "../branch/entries.ts";
-import { formatModelId, formatModelRef } from "../config/model-ref.ts";
+import { formatModelId, formatModelRef, sameModel } from "../config/model-ref.ts";
 import { type Choice, chooseModel } from "../models/choose.ts";
 import type { UsableModel } from "../models/resolve.ts";
 import { notesIn } from "../ui/notes.ts";
@@ -25,7 +25,8 @@ export async function runChild(job: Job): Promise<string | undefined> {
 		for (; choice.chosen; choice = await choose(job, faults)) {
 			const { ref } = choice.chosen;
 			if (faults.size > 0 || job.resumes) await switchModel(job, session, choice.chosen);
-			allowRetries(job, session, faults.size >= job.models.length - 1);
+			const hasSpare = choice.later.some((later) => !sameModel(later, ref) && !faults.has(formatModelId(later)));
+			allowRetries(job, session, !hasSpare);
 			report.model = formatModelRef(ref);
 			const { fault, failure } = await attempt(job, session, () => send(job, session, entriesBefore));
 			if (!fault || signal.aborted) return failure;
@@ -37,6 +38,7 @@ export async function runChild(job: Job): Promise<string | undefined> {
 		if (choice.chosen) report.notes.push(...notesAbout(choice));
 		const repairs = notesIn(session.sessionManager.getEntries().slice(entriesBefore));
 		report.notes.push(...new Set(repairs.filter(({ kind }) => kind !== "asked-again").map(({ text }) => text)));
+		report.lastEntry = session.sessionManager.getLeafId() ?? undefined;
 		session.dispose();
 	}
 }

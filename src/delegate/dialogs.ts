@@ -1,3 +1,4 @@
+import { addAbortListener } from "node:events";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import pLimit from "p-limit";
 import { oneLine } from "../ui/say.ts";
@@ -12,6 +13,8 @@ interface Turn {
 	asker?: string;
 	/** Whether `work` will end soon after its dialogs or call `passed`. Otherwise the turn ends after a grace period. */
 	signalsProgress: boolean;
+	/** Ends the caller's wait for its turn or for an answer. Work that is past its dialogs is awaited. */
+	signal: AbortSignal;
 }
 
 /**
@@ -26,12 +29,13 @@ export type TakeTurn = <Result>(
 
 export function dialogTurns(pi: ExtensionAPI): TakeTurn {
 	const oneAtATime = pLimit(1);
-	let current: Turn | undefined;
+	let current: (Turn & { giveUp(): void }) | undefined;
 	let dialogIsOpen = false;
 
 	pi.on("ui_prompt_start", (_event, ctx) => {
 		dialogIsOpen = true;
 		if (current?.asker) ctx.ui.setWidget(WIDGET, [oneLine(`This question is about subagent ${current.asker}`)]);
+		if (current?.signal.aborted) current.giveUp();
 	});
 	pi.on("ui_prompt_end", (_event, ctx) => {
 		dialogIsOpen = false;
@@ -41,15 +45,23 @@ export function dialogTurns(pi: ExtensionAPI): TakeTurn {
 	return (ctx, turn, work) => {
 		if (!ctx.hasUI) return work(() => {});
 		return new Promise((resolve, reject) => {
+			const giveUp = () => reject(turn.signal.reason);
+			let isQueued = true;
+			// Another extension's dialog cannot be closed, so it keeps the turn until the user has answered.
+			const listener = addAbortListener(turn.signal, () => {
+				if (isQueued || (dialogIsOpen && current?.giveUp === giveUp)) giveUp();
+			});
 			void oneAtATime(async () => {
-				current = turn;
+				isQueued = false;
+				if (turn.signal.aborted) return giveUp();
+				current = { ...turn, giveUp };
 				const { promise: over, resolve: passed } = Promise.withResolvers<void>();
 				const grace = turn.signalsProgress ? undefined : setInterval(() => dialogIsOpen || passed(), GATE_GRACE_MS);
 				work(passed).then(resolve, reject).finally(passed);
 				await over;
 				clearInterval(grace);
 				current = undefined;
-			});
+			}).finally(() => listener[Symbol.dispose]());
 		});
 	};
 }

@@ -7,6 +7,7 @@ import type {
 import pLimit from "p-limit";
 import { parseModelRef } from "../config/model-ref.ts";
 import { messageOf } from "../errors.ts";
+import { realPathOf } from "../host/paths.ts";
 import { oneLine } from "../ui/say.ts";
 import { type Admission, admit } from "./admit.ts";
 import { type Agent, readAgents } from "./agents.ts";
@@ -39,9 +40,19 @@ export async function createDispatcher(
 	const takeTurn = dialogTurns(parent.pi);
 	const approve = projectApprovals(parent.routing, takeTurn);
 	const runtime = await createChildRuntime(registry, parent.equipChild);
-	const crew: Crew = { parent, runtime, tools: parentTools(parent.pi, takeTurn), ledger: createLedger(cwd) };
+	const crew: Crew = {
+		parent,
+		runtime,
+		tools: parentTools(parent.pi, takeTurn),
+		ledger: createLedger(realPathOf(cwd)),
+	};
 	const slots = pLimit(1);
 	const busy = new Set<string>();
+	/** The children of the calls that one reply made. Pi starts those calls together. */
+	let ofThisReply: ChildReport[] = [];
+	parent.pi.on("turn_end", () => {
+		ofThisReply = [];
+	});
 	for (const ref of known.flatMap(({ model = "" }) => parseModelRef(model) ?? [])) runtime.connect(ref.provider);
 
 	function run(job: Job): Promise<void> {
@@ -55,9 +66,9 @@ export async function createDispatcher(
 		slots.concurrency = concurrency();
 		const { tasks, isChain } = tasksOf(call);
 		const children = tasks.map(queuedReport);
+		ofThisReply.push(...children);
 		const show = () => onUpdate?.({ content: [], details: { children: children.map((child) => ({ ...child })) } });
 		const admission: Admission = {
-			parent,
 			ctx,
 			agents: readAgents(ctx.cwd),
 			approve: oncePerAgent((agent) => approve(agent, ctx, signal)),
@@ -78,7 +89,7 @@ export async function createDispatcher(
 		for (const child of children.filter(({ outcome }) => outcome === "queued")) {
 			Object.assign(child, { outcome: "skipped", reason: "another step of the chain did not succeed" });
 		}
-		return resultOf(children);
+		return resultOf(children, ofThisReply);
 	};
 }
 

@@ -25,8 +25,8 @@ export interface Job extends Crew {
 	models: ModelRef[];
 	/** Real, absolute paths. Absent means anywhere. */
 	writable?: string[];
-	/** The transcript of the child that this one continues. */
-	resumes?: string;
+	/** The child that this one continues. */
+	resumes?: ChildReport;
 	/** Filled in as the child works. */
 	report: ChildReport;
 	/** Shows the report as it now is. */

@@ -37,6 +37,8 @@ export interface ChildReport {
 	usage: Record<string, Usage>;
 	seconds: number;
 	transcript?: string;
+	/** Where in the transcript it ended. Forks of the parent share the file, and each resumes from its own place. */
+	lastEntry?: string;
 	answer: string;
 }
 

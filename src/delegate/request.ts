@@ -35,6 +35,8 @@ function checked({ task, ...rest }: Partial<Task>, position: number): Task {
 	if (!task?.trim()) throw invalid("has no task text");
 	if (!rest.agent && !rest.resume) throw invalid("names no agent");
 	if (rest.writable?.some((path) => !path.trim())) throw invalid("has an empty writable path");
+	if (rest.writable?.some((path) => path.includes("*")))
+		throw invalid("has a * in writable, which takes files and folders, not patterns");
 	if (rest.timeout !== undefined && !(rest.timeout > 0 && rest.timeout <= MAX_TIMEOUT_SECONDS)) {
 		throw invalid(`has a timeout of ${rest.timeout}; it must be above 0 and at most ${MAX_TIMEOUT_SECONDS} seconds`);
 	}

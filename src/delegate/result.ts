@@ -14,9 +14,10 @@ import type { ChildReport, SubagentDetails } from "./report.ts";
 /** Room for the line that names the file with the whole text. */
 const RESERVE = { bytes: 1024, lines: 4 };
 
-export function resultOf(children: ChildReport[]): AgentToolResult<SubagentDetails> {
-	const whole = sectionsOf(children, Number.POSITIVE_INFINITY).join("\n\n");
-	const sections = sectionsOf(children, 20);
+/** `peers` are these children and those of other calls that ran beside them. */
+export function resultOf(children: ChildReport[], peers: ChildReport[]): AgentToolResult<SubagentDetails> {
+	const whole = sectionsOf(children, peers, Number.POSITIVE_INFINITY).join("\n\n");
+	const sections = sectionsOf(children, peers, 20);
 	const fits = sections.join("\n\n") === whole && !truncateHead(whole).truncated;
 	return {
 		content: [{ type: "text", text: fits ? whole : `${shared(sections)}\n\n[Truncated. Whole text: ${keep(whole)}]` }],
@@ -26,16 +27,16 @@ export function resultOf(children: ChildReport[]): AgentToolResult<SubagentDetai
 	};
 }
 
-function sectionsOf(children: ChildReport[], mostFiles: number): string[] {
+function sectionsOf(children: ChildReport[], peers: ChildReport[], mostFiles: number): string[] {
 	const sections = children.map((child, index) => {
 		const label = child.outcome === "done" ? "answer" : "partial or rejected answer";
 		const title = `## ${children.length > 1 ? `${index + 1}. ` : ""}${child.agent}: ${child.outcome}`;
 		return [title, ...evidenceOf(child, mostFiles), ...(child.answer ? [`${label}:`, child.answer] : [])].join("\n");
 	});
-	const writes = children.flatMap(({ id, changed }) => changed.map((path) => ({ id, path })));
+	const writes = peers.flatMap(({ id, changed }) => changed.map((path) => ({ id, path })));
 	const overlaps = [...Map.groupBy(writes, ({ path }) => path)]
 		.map(([path, writers]) => ({ path, ids: [...new Set(writers.map(({ id }) => id))] }))
-		.filter(({ ids }) => ids.length > 1)
+		.filter(({ ids }) => ids.length > 1 && children.some(({ id }) => ids.includes(id)))
 		.map(({ path, ids }) => `${path} (${ids.join(" and ")})`);
 	if (overlaps.length === 0) return sections;
 	return [`WARNING, overlap: more than one child wrote ${fileList(overlaps, mostFiles)}`, ...sections];

@@ -14,6 +14,8 @@ export interface Choice {
 	chosen?: UsableModel;
 	/** Why each model before it was not taken. */
 	passedOver: string[];
+	/** The candidates after it, which were not looked at. */
+	later: ModelRef[];
 }
 
 /** The first candidate that can answer. One that is short of quota gives its place to its pool's fallback model. */
@@ -27,12 +29,12 @@ export async function chooseModel(candidates: ModelRef[], { registry, objection,
 		return against ? void passedOver.add(`${formatModelId(ref)} ${against}`) : resolved;
 	}
 
-	for (const ref of candidates) {
+	for (const [index, ref] of candidates.entries()) {
 		const candidate = admit(ref);
 		const diversion = candidate && (await quota(ref));
 		if (diversion) passedOver.add(`the quota guard holds back ${formatModelId(ref)} (${diversion.reason})`);
 		const chosen = diversion ? admit(diversion.fallback) : candidate;
-		if (chosen) return { chosen, passedOver: [...passedOver] };
+		if (chosen) return { chosen, passedOver: [...passedOver], later: candidates.slice(index + 1) };
 	}
-	return { passedOver: [...passedOver] };
+	return { passedOver: [...passedOver], later: [] };
 }

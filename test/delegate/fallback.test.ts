@@ -68,6 +68,13 @@ describe("the quota guard", () => {
 		expect(modelsAsked(pi)).toEqual(["strong", "worker", "worker", "spare"]);
 	});
 
+	test("leaves the last model its retries", async () => {
+		const { pool } = await startGateway(99);
+		const pi = await startParent({ agentFiles: { ...WITH_SPARE, "model-routing.json": { quota: pool } } });
+		const { child } = await pi.delegate(TASK, [{ status: 503 }]);
+		expect([child.outcome, modelsAsked(pi)]).toEqual(["done", ["spare", "spare"]]);
+	});
+
 	test("is off with a warning when its config is incomplete, and children still run", async () => {
 		const { pool } = await startGateway(99);
 		const pi = await startParent({

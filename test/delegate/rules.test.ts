@@ -1,6 +1,7 @@
 import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { SessionManager } from "@earendil-works/pi-coding-agent";
 import { describe, expect, test, vi } from "vitest";
 import { agentFile } from "../support/agents.ts";
 import { isMinimal } from "../support/dsh.ts";
@@ -52,6 +53,38 @@ describe("writable", () => {
 		expect([child.outside.sort(), child.changed.sort()]).toEqual([outside, [...outside, "src/in"].sort()]);
 		expect(text).toContain("WARNING, a command changed files outside writable");
 	});
+
+	test.each([
+		["an inner repository", (cwd) => [commitAll(cwd), commitAll(join(cwd, "lib"))], []],
+		["a submodule", (cwd) => [commitAll(join(cwd, "lib")), commitAll(cwd)], []],
+		["a project that an outer repository ignores", (cwd) => commitAll(join(cwd, "..")), ["../.gitignore"]],
+	])("sees each change inside %s", async (_where, prepare, ignoreFiles) => {
+		const pi = await startParent({ files: { "lib/a": "", "run.sh": "echo 1 >> lib/a" } });
+		for (const path of ignoreFiles) pi.write(path, "*");
+		prepare(pi.cwd);
+		for (const _time of ["clean", "dirty"]) {
+			expect((await pi.delegate({ ...TASK, writable: [] }, [bash("sh run.sh")])).child.outside).toEqual(["lib/a"]);
+		}
+	});
+
+	test("does not blame a command for transcripts in a session folder inside the project", async () => {
+		const workspace = await testWorkspace({ agentFiles: withAgent() });
+		const sessionManager = SessionManager.create(workspace.cwd, join(workspace.cwd, "sessions"));
+		const pi = await startParent({ workspace, sessionManager });
+		const { children } = await pi.delegate(
+			{ tasks: [TASK, { ...TASK, task: "b" }], writable: ["begun"] },
+			{
+				a: [bash("touch begun; until grep -rq 'FINIS[H]' sessions; do sleep 0.05; done")],
+				b: [bash("until [ -e begun ]; do sleep 0.05; done"), "FINISH"],
+			},
+		);
+		expect(children.flatMap(({ outside }) => outside)).toEqual([]);
+	});
+
+	test("takes no patterns", async () => {
+		const pi = await startParent();
+		expect((await pi.delegate({ ...TASK, writable: ["src/**"] })).text).toMatch(/not patterns\. Nothing was run/);
+	});
 });
 
 test("parallel children's changes are told apart, and a file that both wrote is named", async () => {
@@ -66,6 +99,14 @@ test("parallel children's changes are told apart, and a file that both wrote is 
 	);
 	expect(children.map(({ changed }) => changed.join())).toEqual(["left.txt,both.txt", "right.txt,both.txt"]);
 	expect(text).toMatch(/^WARNING, overlap: more than one child wrote both\.txt \(worker-\w+ and worker-\w+\)\n/);
+});
+
+test("a file that children of two calls in one reply both wrote is named, and not in the next reply", async () => {
+	const pi = await startParent();
+	const writing = ({ toolResults }) => (toolResults.length > 0 ? "Written." : { calls: [write("both.txt")] });
+	await pi.delegate({ calls: [call("subagent", TASK), call("subagent", TASK)] }, writing);
+	expect(pi.requests.at(-1).toolResults.join()).toContain("more than one child wrote both.txt");
+	expect((await pi.delegate(TASK, writing)).text).not.toContain("overlap");
 });
 
 test("a child cannot delegate or commit, and a commit that slips through is reported", async () => {
@@ -145,6 +186,28 @@ describe("the parent's limits", () => {
 		expect([most, ...children.map(({ outcome }) => outcome)]).toEqual([1, "done", "done"]);
 		for (const { id } of children)
 			expect(setWidget).toHaveBeenCalledWith("tiller-asking", [expect.stringContaining(id)]);
+	});
+
+	test.each([
+		["a timeout", { timeout: 3 }, "failed"],
+		["an abort", {}, "aborted"],
+	])("%s ends the wait at a gate, where a late yes runs nothing", async (_what, limit, outcome) => {
+		const answer = Promise.withResolvers();
+		const confirm = vi.fn(() => {
+			if (!limit.timeout) void pi.session.abort();
+			return answer.promise;
+		});
+		const gate = (api) =>
+			api.on(
+				"tool_call",
+				async ({ input }, ctx) => void (input.command === "touch late" && (await ctx.ui.confirm("Allow?", ""))),
+			);
+		const pi = await startParent({ factories: [gate], ui: { confirm } });
+		const { children } = await pi.delegate({ tasks: [TASK, TASK], ...limit }, () => bash("touch late"));
+		expect(children.map(({ outcome }) => outcome)).toEqual([outcome, outcome]);
+		answer.resolve(true);
+		expect((await pi.delegate(TASK, [bash("touch next")])).child.changed).toEqual(["next"]);
+		expect([confirm.mock.calls.length, existsSync(join(pi.cwd, "late"))]).toEqual([1, false]);
 	});
 });
 

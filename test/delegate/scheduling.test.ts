@@ -112,6 +112,16 @@ test("a child is resumed with its context and limits, also after a restart", asy
 	);
 });
 
+test("a child that is resumed on another branch knows nothing of the first", async () => {
+	const pi = await startParent();
+	const { child } = await pi.delegate(tasks("Begin")[0]);
+	const fork = pi.session.sessionManager.getLeafId();
+	await pi.delegate({ resume: child.id, task: "Undone" });
+	await pi.session.navigateTree(fork);
+	await pi.delegate({ resume: child.id, task: "Instead" });
+	expect(pi.childRequests().at(-1).userTexts).toEqual(["Begin", "Instead"]);
+});
+
 test("a child's cost counts once in Pi's totals", async () => {
 	const pi = await startParent();
 	const { text } = await pi.delegate(tasks("a")[0], [calling("bash", { command: "true" })]);

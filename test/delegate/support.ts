@@ -35,7 +35,7 @@ export async function startParent(options = {}) {
 
 export function git(cwd, ...args) {
 	const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
-	return execFileSync("git", [...identity, ...args], { cwd, encoding: "utf8" }).trim();
+	return execFileSync("git", [...identity, ...args], { cwd, encoding: "utf8", stdio: "pipe" }).trim();
 }
 
 export function commitAll(cwd) {

@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
-import { lstatSync } from "node:fs";
+import { existsSync, lstatSync } from "node:fs";
 import { readdir } from "node:fs/promises";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { promisify } from "node:util";
 
 const MAX_FILES_WITHOUT_GIT = 100_000;
@@ -17,12 +17,15 @@ export interface Tree {
 	changedBetween(before: Snapshot, after: Snapshot): Promise<string[]>;
 }
 
-/** The repository that holds `cwd`, or else the folder itself. Paths are absolute. */
+/** The repository that holds `cwd` and does not ignore it, or else the folder itself. Paths are absolute. */
 export async function openTree(cwd: string): Promise<Tree> {
-	const root = await git(cwd, ["rev-parse", "--show-toplevel"]).then(
-		(output) => output.replace(/\n$/, ""),
-		() => undefined,
-	);
+	const ask = (...args: string[]) =>
+		git(cwd, args).then(
+			(output) => output.replace(/\n$/, ""),
+			() => undefined,
+		);
+	const [top, ignored] = await Promise.all([ask("rev-parse", "--show-toplevel"), ask("check-ignore", ".")]);
+	const root = ignored && !existsSync(join(cwd, ".git")) ? undefined : top;
 	return {
 		snapshot: async () => (root ? gitSnapshot(root) : { stamps: stampAll(await filesUnder(cwd)) }),
 		async changedBetween(before, after) {
@@ -57,13 +60,20 @@ const FIELDS_BEFORE_PATH: Record<string, number> = { 1: 8, u: 10, "?": 1, "!": 1
 async function gitSnapshot(root: string): Promise<Snapshot> {
 	const listing = ["--untracked-files=all", "--ignored=matching", "--no-renames", "--no-ahead-behind"];
 	const records = (await git(root, ["status", "--porcelain=v2", "-z", "--branch", ...listing])).split("\0");
-	const paths = records.flatMap((record) => {
+	const stamps = new Map<string, string>();
+	for (const record of records) {
 		const skip = FIELDS_BEFORE_PATH[record.charAt(0)];
 		// An ignored file such as .env counts; an ignored folder is build output or dependencies.
-		const isIgnoredFolder = record.startsWith("!") && record.endsWith("/");
-		return skip && !isIgnoredFolder ? [join(root, record.split(" ").slice(skip).join(" "))] : [];
-	});
-	return { head: /^# branch\.oid (\w+)$/.exec(records[0] ?? "")?.[1], stamps: stampAll(paths) };
+		if (!skip || (record.startsWith("!") && record.endsWith("/"))) continue;
+		const path = resolve(root, record.split(" ").slice(skip).join(" "));
+		const stamp = stampOf(path);
+		// Git lists a submodule or an inner repository as one folder, whatever changes inside it.
+		const inner = stamp === "no file" && existsSync(join(path, ".git")) ? await gitSnapshot(path) : undefined;
+		for (const [file, stamp] of inner?.stamps ?? []) stamps.set(file, stamp);
+		const keptItsCommit = /^1 .. S\./.test(record);
+		if (!inner || !keptItsCommit) stamps.set(path, inner?.head ?? stamp);
+	}
+	return { head: /^# branch\.oid (\w+)$/.exec(records[0] ?? "")?.[1], stamps };
 }
 
 async function git(cwd: string, args: string[]): Promise<string> {
