@@ -51,13 +51,14 @@ export function parseRoutingConfig({ quota, roles, ...rest }: Record<string, unk
 	};
 }
 
+/** Keeps whatever is valid. Were tiller/auto to vanish over a typo, Pi would exit or pick another model unexplained. */
 function parseRoles(json: unknown): Roles | undefined {
 	if (typeof json !== "object" || json === null) return undefined;
-	const written = validKeys(RolesSetting, { ...json });
-	if (!written.routine) return undefined;
-	const modelsOf = (name: Role) =>
-		[written[name] ?? (name === "plan" ? written.complex : undefined) ?? written.routine ?? []]
+	const written = (name: Role) =>
+		[(json as Record<string, unknown>)[name]]
 			.flat()
-			.flatMap((text) => parseModelRef(text) ?? []);
+			.flatMap((text) => (typeof text === "string" && parseModelRef(text)) || []);
+	const modelsOf = (name: Role) =>
+		[written(name), name === "plan" ? written("complex") : []].find(({ length }) => length > 0) ?? written("routine");
 	return Object.fromEntries(ROLES.map((name) => [name, modelsOf(name)])) as Roles;
 }

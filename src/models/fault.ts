@@ -13,3 +13,9 @@ export function providerFault(reply: AssistantMessage): string | undefined {
 	const isFault = isRetryableAssistantError(reply) || STATUS.test(errorMessage) || LIMIT.test(errorMessage);
 	return isFault ? oneLine(errorMessage, 120) : undefined;
 }
+
+/** The same for a summary, of whose failure Pi gives only the text. Pi's judges read nothing else of a failed reply. */
+export function summaryFault(errorMessage: string): string | undefined {
+	const cause = errorMessage.replace(/^.*summarization failed: /i, "");
+	return providerFault({ stopReason: "error", errorMessage: cause } as AssistantMessage);
+}

@@ -1,58 +1,70 @@
 import { contentText, type ImageContent, type TextContent } from "@earendil-works/pi-ai";
+import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import type { Branch } from "../branch/entries.ts";
-import { originAt } from "../branch/user-input.ts";
-import type { Role } from "../config/routing.ts";
+import { originAt, type UserEntry } from "../branch/user-input.ts";
 import { classify } from "../task/classify.ts";
 import { isNewTask } from "../task/follow-up.ts";
-import { type Assignment, pinnedRole } from "./route-state.ts";
+import { type Assignment, pinnedRole, routeStateOf } from "./route-state.ts";
 
-export interface UserInput {
-	id?: string;
+interface Task {
+	messageId?: string;
 	text: string;
 	hasImage: boolean;
-	/** False for steering, and for what an extension sent. */
-	mayBeTask: boolean;
 }
 
-/** The role for the next request. `isNew` when the model is chosen afresh; otherwise it stays where it is. */
-export function assign(
-	input: UserInput | undefined,
-	current: Assignment | undefined,
-	pin: Role | undefined,
-): Assignment & { isNew: boolean } {
-	const unread = input && (!current || input.id === undefined || input.id !== current.messageId) ? input : undefined;
-	const startsTask = unread !== undefined && (unread.hasImage || (unread.mayBeTask && isNewTask(unread.text)));
-	const pinChanged = current !== undefined && (pin ? pin !== current.role || !current.pinned : current.pinned);
-	if (current && !startsTask && !pinChanged) return { ...current, messageId: input?.id, isNew: false };
+/** `isNew` when the model is chosen afresh; otherwise it stays where it is. */
+export type NextAssignment = Assignment & { isNew: boolean };
 
-	const hasImage = startsTask || !current ? (input?.hasImage ?? false) : current.hasImage;
-	const common = { messageId: input?.id, hasImage, pinned: pin !== undefined, isNew: true };
-	if (pin) return { ...common, role: pin, why: "pinned with /tiller pin" };
-	if (hasImage) return { ...common, role: "vision", why: "the task has an image" };
-	const { work, cues } = classify(input?.text ?? "");
-	return { ...common, role: work, why: cues.join(", ") || "no cue for another role" };
-}
-
-/** `assign` for the branch's newest user message. An image that a tool returned since then needs eyes too. */
-export function assignBranch(branch: Branch, current: Assignment | undefined): Assignment & { isNew: boolean } {
-	const index = branch.findLastIndex((entry) => entry.type === "message" && entry.message.role === "user");
-	const entry = branch[index];
-	const input =
-		entry?.type === "message" && entry.message.role === "user"
-			? {
-					id: entry.id,
-					text: contentText(entry.message.content),
-					hasImage: holdsImage(entry.message.content),
-					mayBeTask: originAt(branch, index) === undefined,
-				}
-			: undefined;
-	const assignment = assign(input, current, pinnedRole(branch));
+/**
+ * The role for the branch's next request. The last message that began a task decides, also one that was sent under a
+ * pin or to a model picked by hand. An image that a tool has returned since then needs eyes too.
+ */
+export function assignBranch(branch: Branch): NextAssignment {
+	const known = routeStateOf(branch)?.messageId;
+	const entry =
+		branch.findLast(
+			(entry, index): entry is UserEntry =>
+				isUserEntry(entry) && (entry.id === known || beginsTask(entry, index, branch)),
+		) ?? branch.find(isUserEntry);
+	const content = entry?.message.content ?? "";
+	const assignment = assign(
+		{ messageId: entry?.id, text: contentText(content), hasImage: holdsImage(content) },
+		branch,
+	);
 	const toolShowedImage = branch
-		.slice(index + 1)
+		.slice(entry ? branch.lastIndexOf(entry) : 0)
 		.some(
 			(later) => later.type === "message" && later.message.role === "toolResult" && holdsImage(later.message.content),
 		);
 	return { ...assignment, hasImage: assignment.hasImage || toolShowedImage };
+}
+
+/** The role that this text would get as the branch's next message. */
+export function assignText(text: string, branch: Branch): NextAssignment {
+	return isNewTask(text) || !branch.some(isUserEntry)
+		? assign({ text, hasImage: false }, branch)
+		: assignBranch(branch);
+}
+
+function assign({ messageId, text, hasImage }: Task, branch: Branch): NextAssignment {
+	const [current, pin] = [routeStateOf(branch), pinnedRole(branch)];
+	const isSameTask = current !== undefined && messageId !== undefined && messageId === current.messageId;
+	if (isSameTask && pin === (current.pinned ? current.role : undefined)) return { ...current, isNew: false };
+
+	const common = { messageId, hasImage, pinned: pin !== undefined, isNew: true };
+	if (pin) return { ...common, role: pin, why: "pinned with /tiller pin" };
+	if (hasImage) return { ...common, role: "vision", why: "the task has an image" };
+	const { work, cues } = classify(text);
+	return { ...common, role: work, why: cues.join(", ") || "no cue for another role" };
+}
+
+function isUserEntry(entry: SessionEntry): entry is UserEntry {
+	return entry.type === "message" && entry.message.role === "user";
+}
+
+/** Steering, follow-ups and what an extension sent belong to the task before them, unless they bring an image. */
+function beginsTask({ message: { content } }: UserEntry, index: number, branch: Branch): boolean {
+	return holdsImage(content) || (originAt(branch, index) === undefined && isNewTask(contentText(content)));
 }
 
 function holdsImage(content: string | (TextContent | ImageContent)[]): boolean {

@@ -3,6 +3,7 @@ import { formatModelId, formatModelRef, type ModelRef, sameModel } from "../conf
 import type { Roles } from "../config/routing.ts";
 import { type Choice, type Criteria, chooseModel } from "../models/choose.ts";
 import type { UsableModel } from "../models/resolve.ts";
+import type { NextAssignment } from "./assign.ts";
 import type { Outages } from "./outages.ts";
 import type { Assignment, RouteState } from "./route-state.ts";
 
@@ -17,7 +18,7 @@ export interface Situation {
 	tokens(): { used: number; reserve: number };
 }
 
-export interface Pick extends Choice {
+export interface Pick extends Omit<Choice, "later"> {
 	/** The chosen model has failed lately, and no other can take over. */
 	isLastResort: boolean;
 }
@@ -28,7 +29,7 @@ export function listOf(roles: Roles, { role }: Assignment): string {
 
 /** The model for an assignment. A switch loses the prompt cache, so within a task the last choice comes first. */
 export async function pickModel(
-	assignment: Assignment & { isNew: boolean },
+	assignment: NextAssignment,
 	state: RouteState | undefined,
 	situation: Situation,
 ): Promise<Pick> {

@@ -12,7 +12,7 @@ export interface Assignment {
 	role: Role;
 	/** What decided the role. */
 	why: string;
-	/** The entry of the last user message that was weighed. */
+	/** The entry of the user message that began the task. */
 	messageId?: string;
 	/** Whether the task holds an image. */
 	hasImage: boolean;

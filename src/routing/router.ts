@@ -9,29 +9,32 @@ import {
 	SettingsManager,
 } from "@earendil-works/pi-coding-agent";
 import { authorOf, isRealReply } from "../branch/entries.ts";
-import { formatModelRef } from "../config/model-ref.ts";
+import { formatModelId, formatModelRef, type ModelId } from "../config/model-ref.ts";
 import type { Roles } from "../config/routing.ts";
-import { providerFault } from "../models/fault.ts";
+import { providerFault, summaryFault } from "../models/fault.ts";
 import type { SessionQuota } from "../models/quota.ts";
 import { addNote } from "../ui/notes.ts";
-import { assign, assignBranch } from "./assign.ts";
+import { assignBranch, assignText, type NextAssignment } from "./assign.ts";
 import { createOutages } from "./outages.ts";
 import { listOf, type Pick, pickModel } from "./pick.ts";
-import { type Assignment, pinnedRole, type RouteState, routeStateOf } from "./route-state.ts";
+import { isAuto, type RouteState, routeStateOf } from "./route-state.ts";
 
 export interface Router {
 	route(request: ModelRouteRequest<RouteState>, ctx: ExtensionContext): Promise<ModelRoute<RouteState>>;
 	/** Rests the model of a reply that failed at the provider, and has the task go on with the next. */
 	noteFailure(reply: AssistantMessage): void;
 	/** What sending this text now would lead to. */
-	foresee(text: string, ctx: ExtensionContext): Promise<Pick & Assignment & { isNew: boolean }>;
+	foresee(text: string, ctx: ExtensionContext): Promise<Pick & NextAssignment>;
 }
 
 export function createRouter(pi: ExtensionAPI, roles: Roles, quota: SessionQuota): Router {
 	const outages = createOutages();
 	let stopWatching: (() => void) | undefined;
+	let summarizer: ModelId | undefined;
+	/** A fault has rested a model, and the task has made no request since. */
+	let isCutShort = false;
 
-	async function pick(assignment: Assignment & { isNew: boolean }, ctx: ExtensionContext, signal?: AbortSignal) {
+	async function pick(assignment: NextAssignment, ctx: ExtensionContext, signal?: AbortSignal) {
 		const branch = ctx.sessionManager.getBranch();
 		const reply = branch.findLast(isRealReply)?.message;
 		const guard = await quota(ctx.modelRegistry);
@@ -55,17 +58,14 @@ export function createRouter(pi: ExtensionAPI, roles: Roles, quota: SessionQuota
 
 	function current(ctx: ExtensionContext) {
 		const branch = ctx.sessionManager.getBranch();
-		const state = routeStateOf(branch);
-		return { state, assignment: assignBranch(branch, state) };
+		return { state: routeStateOf(branch), assignment: assignBranch(branch) };
 	}
 
 	/** Pi gives up after a few retries, and makes none for a 402 or a usage limit. */
 	function goOnWithNextModel(): () => void {
 		return pi.on("agent_before_settle", async ({ outcome, entries }, ctx) => {
 			const failed = ctx.sessionManager.getBranch().findLast((entry) => entry.type === "message");
-			if (outcome !== "error" || failed?.message.role !== "assistant" || !providerFault(failed.message))
-				return undefined;
-			if (!outages.restOf(authorOf(failed.message))) return undefined;
+			if (outcome !== "error" || !isCutShort || failed?.message.role !== "assistant") return undefined;
 			const { chosen, isLastResort } = await pick(current(ctx).assignment, ctx);
 			if (!chosen || isLastResort) return undefined;
 			return {
@@ -75,7 +75,23 @@ export function createRouter(pi: ExtensionAPI, roles: Roles, quota: SessionQuota
 		});
 	}
 
+	function rest(model: ModelId, fault: string): void {
+		outages.record(model, fault);
+		isCutShort = true;
+		stopWatching ??= goOnWithNextModel();
+	}
+
+	// Pi routes a compaction once, so the next model gets the next try.
+	pi.on("session_compact_failed", ({ reason, errorMessage = "" }, ctx) => {
+		const fault = summaryFault(errorMessage);
+		if (!fault || !summarizer || !isAuto(ctx)) return;
+		rest(summarizer, fault);
+		if (reason === "manual") outages.settle();
+		addNote(pi, ctx, { kind: "fallback", text: `${formatModelId(summarizer)} failed to write the summary, and rests` });
+	});
+
 	pi.on("agent_settled", () => {
+		isCutShort = false;
 		outages.settle();
 		stopWatching?.();
 		stopWatching = undefined;
@@ -83,12 +99,16 @@ export function createRouter(pi: ExtensionAPI, roles: Roles, quota: SessionQuota
 
 	return {
 		async route({ reason, signal }, ctx) {
+			if (reason !== "direct") isCutShort = false;
 			const { state, assignment: next } = current(ctx);
 			// A summary belongs to the work that it sums up, whatever the user has just asked.
 			const assignment = reason === "direct" ? { ...(state ?? next), hasImage: false, isNew: !state } : next;
 			const { chosen, passedOver } = await pick(assignment, ctx, signal);
-			if (!chosen)
-				throw new Error(`tiller/auto has no model for the ${assignment.role} role: ${passedOver.join("; ")}.`);
+			if (reason === "direct") summarizer = chosen?.ref;
+			if (!chosen) {
+				const cause = passedOver.join("; ") || "model-routing.json names no valid one";
+				throw new Error(`tiller/auto has no model for the ${assignment.role} role: ${cause}.`);
+			}
 
 			const { isNew, ...assigned } = assignment;
 			const moved = !isDeepStrictEqual(chosen.ref, state?.model);
@@ -111,14 +131,11 @@ export function createRouter(pi: ExtensionAPI, roles: Roles, quota: SessionQuota
 
 		noteFailure(reply) {
 			const fault = providerFault(reply);
-			if (!fault) return;
-			outages.record(authorOf(reply), fault);
-			stopWatching ??= goOnWithNextModel();
+			if (fault) rest(authorOf(reply), fault);
 		},
 
 		async foresee(text, ctx) {
-			const branch = ctx.sessionManager.getBranch();
-			const assignment = assign({ text, hasImage: false, mayBeTask: true }, routeStateOf(branch), pinnedRole(branch));
+			const assignment = assignText(text, ctx.sessionManager.getBranch());
 			return { ...assignment, ...(await pick(assignment, ctx)) };
 		},
 	};

@@ -46,6 +46,25 @@ test("steering stays, and a queued task moves", async () => {
 	expect(modelsAsked(pi)).toEqual(["worker", "worker", "writer"]);
 });
 
+test("a follow-up goes with its task, though that was sent under a pin or to a model picked by hand", async () => {
+	const pi = await startAuto();
+	await pi.prompt(DOCS);
+	await pi.setModel("acme/spare");
+	await pi.prompt(PLAN);
+	await pi.setModel("tiller/auto");
+	for (const text of ["yes", "/tiller pin routine", DOCS, "/tiller pin off", "go on"]) await pi.prompt(text);
+	expect(modelsAsked(pi)).toEqual(["writer", "spare", "strong", "worker", "writer"]);
+});
+
+test.each([
+	[["acme/spare", "acme/worker:low"], 0, /routine\[0]" must be/],
+	["acme/worker", 1, /routine" must be[\s\S]*no model for the routine role: model-routing\.json/],
+])("tiller/auto survives the typo in %j, and names it", async (routine, exitCode, explanation) => {
+	const workspace = await testWorkspace({ agentFiles: configured({ routine }) });
+	const { code, stderr } = await runPi(workspace, ["-p", FIX], { model: "tiller/auto" });
+	expect([code, stderr]).toEqual([exitCode, expect.stringMatching(explanation)]);
+});
+
 test("a missing plan uses complex, and any other missing role uses routine", async () => {
 	const pi = await startAuto({}, { routine: "acme/worker:low", complex: "acme/strong:low" });
 	for (const text of [PLAN, DOCS]) await pi.prompt(text);
@@ -107,6 +126,25 @@ describe("a provider fault", () => {
 		pi.server.script.push(calling("bash", { command: "echo 429 rate limit; exit 1" }));
 		await pi.prompt(FIX);
 		expect(modelsAsked(pi)).toEqual(["worker", "spare", "spare", "worker", "worker"]);
+	});
+
+	test("in a summary rests the model, so the next try goes to the next one", async () => {
+		const pi = await startAuto({ settings: { compaction: { keepRecentTokens: 1 } } });
+		await pi.prompt(FIX);
+		pi.server.script = ({ model }) => (model === "worker" ? { status: 402 } : "Summary.");
+		await expect(pi.session.compact()).rejects.toThrow("402");
+		await pi.session.compact();
+		expect(pi.notes().at(-1).text).toMatch(/^acme\/spare:high takes this summary: acme\/worker is resting/);
+	});
+
+	test("in the summary after an overflow does not end the task", async () => {
+		const overflow = { status: 400, error: "maximum context length is 200000 tokens" };
+		const pi = await startAuto({
+			settings: { compaction: { keepRecentTokens: 1 } },
+			script: ["Done.", overflow, { status: 402 }],
+		});
+		for (const text of [FIX, "yes"]) await pi.prompt(text);
+		expect([modelsAsked(pi).at(-1), pi.session.messages.at(-1).stopReason]).toEqual(["spare", "stop"]);
 	});
 
 	test("at every model ends the task, and the next one tries again", async () => {

@@ -36,7 +36,8 @@ function checkRoles(roles: Roles, registry: ModelRegistry): Finding[] {
 	const blind = roles.vision
 		.filter(({ provider, id }) => hasOwnVision && registry.find(provider, id)?.input.includes("image") === false)
 		.map((ref) => `${formatModelId(ref)} cannot see images. Name a model that can.`);
-	return ROLES.map((role) => ({
+	// A role with no model is a problem of the file, and is reported there.
+	return ROLES.filter((role) => roles[role].length > 0).map((role) => ({
 		subject: `role ${role}`,
 		problems: [...roles[role].flatMap((ref) => modelProblems(ref, registry)), ...(role === "vision" ? blind : [])],
 	}));
