@@ -18,7 +18,7 @@ import { dialogTurns } from "./dialogs.ts";
 import type { Crew, Job } from "./job.ts";
 import type { Parent } from "./parent.ts";
 import { parentTools } from "./parent-tools.ts";
-import type { ChildReport, SubagentDetails } from "./report.ts";
+import { ABORTED, type ChildReport, type SubagentDetails } from "./report.ts";
 import { concurrency, type SubagentCall, type Task, tasksOf, withPrevious } from "./request.ts";
 import { resultOf } from "./result.ts";
 import { runJob } from "./run-job.ts";
@@ -79,6 +79,7 @@ export async function createDispatcher(
 				try {
 					return { ...crew, ...(await admit(task, report, admission)), ctx, signal, task, report, show };
 				} catch (error) {
+					if (signal.aborted) return void Object.assign(report, ABORTED);
 					return void refuse(report, messageOf(error));
 				}
 			}),

@@ -4,6 +4,8 @@ import { SUBAGENT_TOOL } from "./parent.ts";
 
 export type Outcome = "queued" | "running" | "done" | "failed" | "refused" | "aborted" | "skipped";
 
+export const ABORTED = { outcome: "aborted", reason: "the user aborted" } as const;
+
 export interface Check {
 	command: string;
 	/** Absent when the command was blocked or did not finish. */

@@ -2,7 +2,7 @@ import { contentText } from "@earendil-works/pi-ai";
 import { messageOf } from "../errors.ts";
 import { runChild } from "./child.ts";
 import type { Job } from "./job.ts";
-import type { Check } from "./report.ts";
+import { ABORTED, type Check } from "./report.ts";
 
 const CHECK_TAIL = { lines: 30, characters: 2000 };
 
@@ -30,7 +30,7 @@ export async function runJob(job: Job): Promise<void> {
 		report.reason = messageOf(error);
 	}
 	if (job.signal.aborted && (report.reason || (task.verify && !report.check))) {
-		Object.assign(report, { outcome: "aborted", reason: "the user aborted" });
+		Object.assign(report, ABORTED);
 	} else report.outcome = report.reason ? "failed" : "done";
 	report.action = undefined;
 	clearInterval(ticker);

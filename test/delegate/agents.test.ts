@@ -114,6 +114,12 @@ describe("a project's agent", () => {
 		expect((await pi.delegate({ ...LOCAL, confirmProjectAgents: false })).child.outcome).toBe(outcome);
 	});
 
+	test("is aborted, not refused, by an abort at its dialog", async () => {
+		const confirm = () => new Promise(() => void pi.session.abort());
+		const pi = await startParent({ files, ui: { confirm } });
+		expect((await pi.delegate(LOCAL)).child.outcome).toBe("aborted");
+	});
+
 	test("never shadows the user's", async () => {
 		const pi = await startParent({
 			files: { ".pi/agents/a.md": agentFile({ name: "Worker", model: "acme/spare:low" }) },
