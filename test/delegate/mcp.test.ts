@@ -1,12 +1,13 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { agentFile, delegating } from "../support/agents.ts";
 import { startRpc } from "../support/cli.ts";
 import { calling } from "../support/server.ts";
 import { testWorkspace } from "../support/session.ts";
 
-const SERVER = { command: process.execPath, args: [join(import.meta.dirname, "mcp-server.ts")] };
+const SERVER = { command: process.execPath, args: [fileURLToPath(new URL("./mcp-server.ts", import.meta.url))] };
 
 async function startWithServer(tools) {
 	const agentFiles = {
