@@ -1,4 +1,5 @@
 import { type Static, Type } from "typebox";
+import { Value } from "typebox/value";
 import { type ModelId, type ModelRef, ModelRefText, parseModelRef, sameModel } from "./model-ref.ts";
 import { problemsIn } from "./problems.ts";
 
@@ -86,42 +87,43 @@ export type QuotaPool = { managedModels: ModelId[]; fallbackModel: ModelRef } & 
 	| { source: "headers"; threshold: number }
 );
 
-/** Reads the `quota` setting. A pool with a problem is left out and harms no other. */
+/** Reads the `quota` setting. An invalid pool is left out and harms no other; a stray key is only named. */
 export function parseQuota(value: unknown): { pools: QuotaPool[]; problems: string[] } {
 	const pools: QuotaPool[] = [];
 	const problems: string[] = [];
 	const entries: unknown[] = value === undefined ? [] : Array.isArray(value) ? value : [value];
 	for (const [index, entry] of entries.entries()) {
-		const found = parsePool(entry, Array.isArray(value) ? `quota[${index}]` : "quota");
-		if (Array.isArray(found)) problems.push(...found);
-		else pools.push(found);
+		const at = Array.isArray(value) ? `quota[${index}]` : "quota";
+		// The source is settled first, so that only its own fields are asked for.
+		const schema = Value.Check(Source, entry) ? POOLS[entry.source ?? "gateway"] : Source;
+		const known = Value.Clean(schema, structuredClone(entry));
+		const found = Value.Check(schema, known) ? parsePool(known as Static<typeof Pool>, at) : undefined;
+		const isUsable = typeof found === "object";
+		const faults = [...problemsIn(schema, entry, at), ...(typeof found === "string" ? [found] : [])];
+		problems.push(...(isUsable ? faults : [`${faults.join(" and ")}, so that quota guard is off`]));
+		if (isUsable) pools.push(found);
 	}
 	return { pools, problems };
 }
 
-/** The pool, or what is wrong with it. The source is settled first, so that only its own fields are asked for. */
-function parsePool(value: unknown, at: string): QuotaPool | string[] {
-	const problems = problemsIn(Source, value, at);
-	const written = value as Static<typeof Pool>;
-	if (!problems.length) problems.push(...problemsIn(POOLS[written.source ?? "gateway"], value, at));
-	if (problems.length) return problems;
-
+/** The pool, or what is wrong with it beyond its shape. */
+function parsePool(written: Static<typeof Pool>, at: string): QuotaPool | string {
 	const managedModels = written.managedModels.map(parseManagedModel);
 	const fallbackModel = parseModelRef(written.fallbackModel) as ModelRef;
 	if (managedModels.some((model) => sameModel(model, fallbackModel)))
-		return [`"${at}.fallbackModel" must not be one of the pool's managedModels, which match at any thinking level`];
+		return `"${at}.fallbackModel" must not be one of the pool's managedModels, which match at any thinking level`;
 	const common = { managedModels, fallbackModel };
 
 	if (written.source === "headers") return { threshold: DEFAULT_THRESHOLD, ...written, ...common };
 	if (written.source === "deepseek" || written.source === "openrouter") {
 		const [provider, other] = written.provider ? [written.provider] : new Set(managedModels.map((it) => it.provider));
-		if (!provider || other) return [`"${at}.provider" is missing, and the managed models have several providers`];
+		if (!provider || other) return `"${at}.provider" is missing, and the managed models have several providers`;
 		if (written.source === "deepseek") return { ...written, ...common, provider };
 		return { threshold: DEFAULT_THRESHOLD, ...written, ...common, provider };
 	}
 	const endpoint = URL.parse(written.endpoint);
 	if (!endpoint || endpoint.username || endpoint.password)
-		return [`"${at}.endpoint" must be a valid URL with no user name or password`];
+		return `"${at}.endpoint" must be a valid URL with no user name or password`;
 	const { threshold = DEFAULT_THRESHOLD, ...plan } = written.plan;
 	return { ...written, ...common, source: "gateway", plan, threshold };
 }

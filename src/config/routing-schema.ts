@@ -43,11 +43,7 @@ export function parseRoutingConfig({ quota, roles, ...rest }: Record<string, unk
 			pools: guard.pools,
 			projectAgents: validKeys(RoutingFile, rest).projectAgents ?? "ask",
 		},
-		problems: [
-			...problemsIn(RoutingFile, rest),
-			...roleProblems,
-			...guard.problems.map((problem) => `${problem}, so that quota guard is off`),
-		],
+		problems: [...problemsIn(RoutingFile, rest), ...roleProblems, ...guard.problems],
 	};
 }
 

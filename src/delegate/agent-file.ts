@@ -45,7 +45,11 @@ export function parseAgent(text: string): AgentDefinition {
 	try {
 		// A description is prose, and YAML would take a colon, a # or a backtick in it for syntax.
 		parsed = parseFrontmatter(
-			text.trimStart().replace(BARE_DESCRIPTION, (_, lead, prose) => lead + JSON.stringify(prose)),
+			text
+				.trimStart()
+				// Text copied from a web page has no-break spaces, which YAML does not take for spaces.
+				.replaceAll("\u00a0", " ")
+				.replace(BARE_DESCRIPTION, (_, lead, prose) => lead + JSON.stringify(prose)),
 		);
 	} catch (error) {
 		return brokenAgent(`its frontmatter is not valid YAML: ${messageOf(error).split("\n", 1)[0]?.replace(/:$/, "")}`);

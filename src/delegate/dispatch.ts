@@ -50,7 +50,7 @@ export async function createDispatcher(
 	const busy = new Set<string>();
 	/** The children of the calls that one reply made. Pi starts those calls together. */
 	let ofThisReply: ChildReport[] = [];
-	parent.pi.on("turn_end", () => {
+	parent.pi.on("turn_start", () => {
 		ofThisReply = [];
 	});
 	for (const ref of known.flatMap(({ model = "" }) => parseModelRef(model) ?? [])) runtime.connect(ref.provider);

@@ -41,6 +41,11 @@ describe("an agent file", () => {
 		expect([text.includes("agents/worker.md"), isError, pi.childRequests()]).toEqual([true, true, []]);
 	});
 
+	test("copied from a web page reads like a clean one", () => {
+		const file = agentFile({ tools: "read, bash" });
+		expect(parseAgent(file.replaceAll(" ", "\u00a0"))).toEqual(parseAgent(file));
+	});
+
 	test("whose level Pi clamps says so", async () => {
 		const pi = await startParent({ agentFiles: { "agents/worker.md": agentFile({ model: "acme/tiny:max" }) } });
 		expect((await pi.delegate(TASK)).text).toMatch(/model: acme\/tiny:off\nnote: .*clamped it to off/);

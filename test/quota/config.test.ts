@@ -32,7 +32,6 @@ describe("parseQuota", () => {
 		["quota.endpoint", { ...GATEWAY, endpoint: "localhost:8080" }],
 		["quota.endpoint", { ...GATEWAY, endpoint: "http://me:secret@localhost" }],
 		["quota.source", { ...GATEWAY, source: "other" }],
-		["quota.treshold", { ...GATEWAY, treshold: 5 }],
 		["quota.plan.windows", { ...GATEWAY, plan: { windows: [] } }],
 		["quota.plan.threshold", { ...GATEWAY, plan: { ...PLAN, threshold: 101 } }],
 		["quota.managedModels[0]", { ...GATEWAY, managedModels: ["shared"] }],
@@ -48,16 +47,25 @@ describe("parseQuota", () => {
 	it("keeps the other pools of a list", () => {
 		const { pools, problems } = parseQuota([{ ...MODELS, source: "deepseek" }, GATEWAY]);
 		expect(pools).toMatchObject([{ source: "gateway" }]);
-		expect(problems).toEqual(['"quota[0].floor" is missing']);
+		expect(problems).toEqual(['"quota[0].floor" is missing, so that quota guard is off']);
 	});
 
-	it("gives a pool that the schema accepts, or else a problem, whatever a field holds", async () => {
+	it("names a stray key and keeps guarding", () => {
+		expect(parseQuota({ ...GATEWAY, plan: { ...PLAN, remarks: "mine" } })).toEqual({
+			pools: parseQuota(GATEWAY).pools,
+			problems: ['"quota.plan.remarks" is not a known key'],
+		});
+	});
+
+	it("gives a pool or else a fault, and passes nothing invalid in silence", async () => {
 		const field = fc.constantFrom(...Object.keys({ ...GATEWAY, ...DEEPSEEK }), "provider", "cachePath");
 		await fc.assert(
 			fc.property(fc.constantFrom(GATEWAY, DEEPSEEK), field, fc.jsonValue(), (pool, key, value) => {
 				const setting = { ...pool, [key]: value };
 				const { pools, problems } = parseQuota(setting);
-				return pools.length ? !problems.length && Value.Check(QuotaSetting, setting) : problems.length > 0;
+				const faults = problems.filter((problem) => !problem.endsWith("is not a known key"));
+				expect(pools.length + faults.length).toBe(1);
+				expect(problems.length > 0 || Value.Check(QuotaSetting, setting)).toBe(true);
 			}),
 			{ seed: 1, numRuns: 300 },
 		);

@@ -30,7 +30,8 @@ const Share = Type.Object({
 });
 
 export function sameName(a: string | null | undefined, b: string | null | undefined): boolean {
-	return (a ?? "").toLowerCase() === (b ?? "").toLowerCase();
+	const plain = (name: typeof a) => (name ?? "").normalize("NFKC").trim().toLowerCase();
+	return plain(a) === plain(b);
 }
 
 /** `cachedTime` dates an account that the reply leaves undated. */
