@@ -36,12 +36,13 @@ export function installRepair(pi: ExtensionAPI, matches: (model: { provider: str
 	let task = newTask();
 	let queued: InputEvent[] = [];
 	let calls: ToolCall[] = [];
+	let activeAtStart: string[] = [];
 	let stream: { unsubscribe: () => void; loops?: LoopWatch } | undefined;
 
 	const isOurs = ({ provider, model }: AssistantMessage) => matches({ provider, id: model });
 
 	function activeTools(): Tool[] {
-		const active = new Set(pi.getActiveTools());
+		const active = new Set([...activeAtStart, ...pi.getActiveTools()]);
 		return pi.getAllTools().filter(({ name }) => active.has(name));
 	}
 
@@ -85,6 +86,11 @@ export function installRepair(pi: ExtensionAPI, matches: (model: { provider: str
 	pi.on("input", (input) => {
 		if (input.streamingBehavior) queued.push(input);
 		else queued = [];
+	});
+
+	// Pi can run what is active now, which includes the tools that the core opening borrows for one turn.
+	pi.on("turn_start", () => {
+		activeAtStart = pi.getActiveTools();
 	});
 
 	pi.on("message_start", ({ message }) => {

@@ -39,6 +39,12 @@ describe("leaked calls", () => {
 		expect(pi.requests[1].toolResults[0]).toContain("crimson");
 	});
 
+	test("so can a search tool that the core opening has borrowed", async () => {
+		const agentFiles = { "pi-dsh-optimizer.json": { opening: "core" } };
+		const pi = await run([v4({ name: "grep", arguments: { pattern: "red" } })], { agentFiles });
+		expect(pi.toolResults()).toMatchObject([{ toolName: "grep" }]);
+	});
+
 	test("one that ends the reasoning runs", async () => {
 		const pi = await run([LOOK, { thinking: `Write it.\n${v4(write("b.txt", "hi\n"))}` }]);
 		expect(pi.read("b.txt")).toBe("hi\n");
