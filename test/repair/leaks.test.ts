@@ -39,6 +39,8 @@ describe("a call runs and its prose stays", () => {
 		"before more prose": (call) => `Listing.\n${call}\nThen I will choose.`,
 		"in Chinese": (call) => `先看看目录。${call}\n看完再继续。`,
 		"after a Chinese colon": (call) => `我先看一下格式：\n${call}`,
+		"between a label and the next step": (call) => `The folder:\n${call}\nThen I will choose.`,
+		"after an emoji": (call) => `On it 🔍${call}`,
 		"after a closed fence": (call) => `It fails here:\n\n\`\`\`js\nrun();\n\`\`\`\n${call}`,
 		"after inline code": (call) => `I need \`ls\` and \`cat\` for "this".\n${call}`,
 		"after a stray backtick": (call) => `The name has a \` in it.\n${call}`,
@@ -58,6 +60,14 @@ describe("a call runs and its prose stays", () => {
 	test.each(["Let me check the folder", "Checking:", "我来看看目录"])("directly after %j", (lead) => {
 		expect(recover({ text: lead + v4(LS) })).toMatchObject({ calls: [LS], text: lead });
 	});
+
+	const besideTokens = {
+		"after the end of the reasoning": (call) => `</think>${call}`,
+		"before the end of the turn": (call) => `${call}<｜end▁of▁sentence｜>`,
+	};
+	inEach(GRAMMARS, besideTokens, (place, render) =>
+		same(recover({ text: place(render(LS)) }), { calls: [LS], text: "", thinking: "" }),
+	);
 });
 
 describe("damage that leaves the values whole", () => {
@@ -157,6 +167,12 @@ describe("markup that is shown is left alone", () => {
 		"two announced examples": (call) => `For example:\n${call}\nor\n${call}`,
 		"an example that is to be shown": (call) => `Let me show you the format:\n${call}`,
 		"a Chinese example": (call) => `例如：\n${call}`,
+		"an example under a heading": (call) => `### Example\n\n${call}`,
+		"an example after a full stop": (call) => `Here is an example.\n\n${call}`,
+		"markup that is then discussed": (call) => `You pasted:\n\n${call}\n\nThis is DeepSeek's markup.`,
+		"markup that is then discussed in Chinese": (call) => `日志如下：\n\n${call}\n\n其中 invoke 表示工具名。`,
+		"a call that is offered": (call) => `Should I run this?\n\n${call}`,
+		"a call that waits for leave": (call) => `I will run:\n\n${call}\n\nShall I go ahead?`,
 		"a disowned call": (call) => `${call}\n\nThis is only an example.`,
 		"a retracted call": (call) => `${call}\nNo, that would lose the user's work.`,
 	};

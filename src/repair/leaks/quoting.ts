@@ -37,17 +37,25 @@ export class Fences {
 interface Setting {
 	before: string;
 	after: string;
+	/** The prose after the text's last markup. */
+	closing: string;
 	/** It carries DeepSeek's own tokens. */
 	isMarked: boolean;
 	isMultiline: boolean;
 }
 
 const CONTEXT = 400;
-const SENTENCE_END = /(?:(?<!\be\.g|\bi\.e)\.|[!?。！？…])[)）*]*$/;
+const SENTENCE_END = /(?:(?<!\be\.g|\bi\.e)\.|[!?。！？…]|\p{Extended_Pictographic}\uFE0F?)[)）*]*$/u;
 const SHOWS_EXAMPLE =
-	/\b(?:for (?:example|instance)|e\.g\.|examples?|samples?|looks? like|like (?:this|so)|such as|would|could|might|syntax|format|wrote|said|says|printed|emitted|reads|contains|shows?)\b|示例|例如|比如|举例|例子|格式|写法|像这样|写道/i;
+	/\b(?:for (?:example|instance)|e\.g\.|examples?|samples?|looks? like|like (?:this|so)|such as|this (?:shape|form)|would|could|might|syntax|format|wrote|said|says|printed|emitted|reads|contains|shows?)\b|示例|例如|比如|举例|例子|格式|写法|像这样|写道|样子/i;
+const TITLES_EXAMPLE =
+	/^[#*\s]*(?:(?:here(?: is|['’]s) )?(?:an? |one )?(?:example|sample)s?(?: \d+| calls?)?|示例|例子)[.。*\s]*$/i;
+const ASKS_LEAVE =
+	/^(?:sh(?:all|ould) i|may i|(?:do|would) you (?:want|like)|want me to|(?:if|once) you (?:approve|agree|confirm))\b|^(?:是否|要不要|需要我|要我).*[？?]/i;
 const MEANS_TO_ACT =
-	/\b(?:let me|let['’]s|i['’]ll|i will|i need to|i['’]m going to)\b(?! (?:\w+ )?(?:show|illustrate|demonstrate|explain|quote))|^\s*(?:now )?(?:read|check|list|look|runn|writ|open|add|search|creat|edit)ing\b|(?:让我|我来|先)(?:看|读|查|列|运行|检查|执行)/i;
+	/\b(?:let me|let['’]s|i['’]ll|i will|i need to|i['’]m going to)\b(?! (?:\w+ )?(?:show|illustrate|demonstrate|explain|quote))|^\s*(?:now )?(?:read|check|list|look|runn|writ|open|add|search|creat|edit|fix|updat)ing\b|(?:让我|我来|先)(?:看|读|查|列|运行|检查|执行)|(?:我来|现在)修[复改]/i;
+const LOOKS_AHEAD =
+	/\b(?:let me(?! know)|let['’]s|(?:i|we)(?:['’]ll| will| can)|then|once|after|next|wait\w*|should)\b|然后|之后|接下来|再|等|稍/i;
 const DISOWNS =
 	/\b(?:do not|don['’]t|never|won['’]t|will not|not going to) (?:actually )?(?:run|execute) (?:it|this|that|the (?:following|above))\b(?! (?:again|yet|until))|\b(?:just|only) an? (?:example|illustration|sample)\b|(?:不要|不需要|无需|不会)执行|(?:只是|仅是|仅为).{0,6}示例/i;
 const RETRACTS =
@@ -90,9 +98,16 @@ function isInSentence(before: string, after: string, { isMarked, isMultiline }: 
 	);
 }
 
-function isCalledAnExample(before: string, after: string): boolean {
+/** A model that makes a call stops, or says what it will do next. One that shows a call goes on to talk about it. */
+function isDiscussed(closing: string): boolean {
+	return closing.trim() !== "" && !LOOKS_AHEAD.test(closing);
+}
+
+function isCalledAnExample(before: string, after: string, closing: string): boolean {
 	const lead = leadOf(before);
-	if (/[:：]\**$/.test(lead) && SHOWS_EXAMPLE.test(lead.slice(-60)) && !MEANS_TO_ACT.test(lead)) return true;
+	const presents = /[:：]\**$/.test(lead) && !MEANS_TO_ACT.test(lead);
+	if (presents && (SHOWS_EXAMPLE.test(lead.slice(-60)) || isDiscussed(closing))) return true;
+	if (TITLES_EXAMPLE.test(lead) || ASKS_LEAVE.test(lead) || ASKS_LEAVE.test(after.trim())) return true;
 	return DISOWNS.test(lead) || RETRACTS.test(after.trim()) || DISOWNS.test(after.trim().split("\n", 1)[0] ?? "");
 }
 
@@ -105,6 +120,6 @@ export function isShown(setting: Setting): boolean {
 		isInBlock(setting.before.slice(setting.before.lastIndexOf("\n", lineStart - 2) + 1)) ||
 		isBetweenQuotes(before, after) ||
 		isInSentence(before, after, setting) ||
-		isCalledAnExample(before, after)
+		isCalledAnExample(before, after, setting.closing.slice(0, CONTEXT))
 	);
 }

@@ -17,6 +17,9 @@ export interface Leak {
 	isClosed: boolean;
 }
 
+/** DeepSeek's tokens for the end of its reasoning and of its turn, which leak along with a call. */
+export const END_TOKEN = /<\/think>|<[｜|]end▁of▁sentence[｜|]>/g;
+
 const isIndented = (gap: string) => /(?: {4}|\t)$/.test(gap);
 
 /** An indented example and a call further left are two runs when a blank line parts them. */
@@ -69,15 +72,17 @@ function runsIn(source: Source): Leak[] {
 export function scan(text: string, schemas: ReadonlyMap<string, Schema>): Leak[] {
 	const names = new Set([...schemas].flatMap(([name, schema]) => [name, ...Object.keys(schema.properties ?? {})]));
 	const runs = runsIn({ text, tags: tagsIn(text, names), schemas });
+	const prose = (start = 0, end?: number) => text.slice(start, end).replace(END_TOKEN, "\n");
+	const closing = prose(runs.at(-1)?.end);
 	let wasShown = false;
 	return runs.filter((run, index) => {
-		const before = text.slice(runs[index - 1]?.end ?? 0, run.start);
-		const after = text.slice(run.end, runs[index + 1]?.start);
+		const before = prose(runs[index - 1]?.end, run.start);
+		const after = prose(run.end, runs[index + 1]?.start);
 		// Markup that shares a sentence with an example, or follows it after only a word such as "or", is one too.
 		const extendsExample =
 			wasShown && (!/\n|[.!?] |[。！？]/.test(before) || /^\s*(?:or|and|或者?)[:：]?\s*$/i.test(before));
 		const isMultiline = text.slice(run.start, run.end).includes("\n");
-		wasShown = extendsExample || isShown({ before, after, isMarked: run.isMarked, isMultiline });
+		wasShown = extendsExample || isShown({ before, after, closing, isMarked: run.isMarked, isMultiline });
 		return !wasShown;
 	});
 }

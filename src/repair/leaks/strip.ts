@@ -1,13 +1,13 @@
 import type { AssistantMessage } from "@earendil-works/pi-ai";
-import type { Leak } from "./scan.ts";
+import { END_TOKEN, type Leak } from "./scan.ts";
 
 export type Block = AssistantMessage["content"][number];
 
-const END_OF_TURN = /^\s*(?:<\/think>|<[｜|]end▁of▁sentence[｜|]>)?\s*$/;
+const hasNoProse = (text: string) => !text.replace(END_TOKEN, "").trim();
 
 export const proseOf = (block: Block) =>
 	block.type === "text" ? block.text : block.type === "thinking" ? block.thinking : "";
-export const endsBlock = (block: Block, leak: Leak) => END_OF_TURN.test(proseOf(block).slice(leak.end).trim());
+export const endsBlock = (block: Block, leak: Leak) => hasNoProse(proseOf(block).slice(leak.end));
 
 /** The block with its prose kept and the markup gone, or no block if nothing is left. */
 export function withoutLeaks(block: Block, leaks: Leak[]): Block[] {
@@ -15,7 +15,7 @@ export function withoutLeaks(block: Block, leaks: Leak[]): Block[] {
 	const prose = proseOf(block);
 	const pieces = [...leaks, undefined].map((leak, index) => prose.slice(leaks[index - 1]?.end ?? 0, leak?.start));
 	const kept = pieces
-		.filter((piece) => !END_OF_TURN.test(piece.trim()))
+		.filter((piece) => !hasNoProse(piece))
 		.map((piece) => piece.replace(/^(?:[ \t\r]*\n)+/, "").trimEnd())
 		.join("\n\n");
 	if (!kept) return [];
