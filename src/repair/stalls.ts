@@ -8,7 +8,7 @@ const ADVERBS = "(?:(?:now|first|next|then|also|just|quickly|go ahead and|try to
 const ACTIONS =
 	"(?:re-?)?(?:run|read|open|check|look|take a look|inspect|examine|search|grep|find|list|write|create|edit|update|" +
 	"fix|apply|add|remove|delete|rename|move|replace|implement|install|build|test|verify|execute|patch|modify|" +
-	"refactor|explore|investigate|commit|view|make (?:the|that|this|these|those)|do (?:that|it|this)|(?:start|begin) (?:by|with))";
+	"refactor|explore|investigate|commit|view|understand|see (?:what|if|whether|how)|make (?:the|that|this|these|those)|do (?:that|it|this)|(?:start|begin) (?:by|with))";
 const ANNOUNCES = new RegExp(`^${LEAD_IN}${SUBJECT} ${ADVERBS}${ACTIONS}\\b`);
 const ANNOUNCES_IN_CHINESE =
 	/^(?:(?:好的?|那么?|现在|接下来|下面|首先|然后)[，,]?)*(?:让我们?|我(?:现在|马上|这就|接下来)?(?:来|先|将|去|要)|我(?:现在|马上|这就))(?:先|来|再|去|就)*(?:看|查|检查|读|运行|执行|跑|打开|搜索|修改|修复|创建|写|更新|添加|删除|安装|测试|验证|列出|编辑)/;
@@ -16,6 +16,12 @@ const ANNOUNCES_IN_CHINESE =
 /** The step waits for the user, belongs to a later time, or isn't one that a tool takes. */
 const IS_CONDITIONAL =
 	/\b(?:you|once(?! more|\W*$)|when(?:ever)?|after|unless|until|later|tomorrow|next time|from now on|going forward|in (?:the )?future|separately|follow-up|check back|check in|look forward|move on|in mind|as soon as)\b|(?<!\b(?:check|see|verify|test|out) )\bif\b|你|您|如果|等|之后|以后|下次|稍后|确认后/;
+/** A habit, a refusal, a promise for another day or a turn of phrase, in the words of an announcement. */
+const IS_NO_STEP =
+	/\b(?:every|each time|always|all new|(?:next|another) (?:pr|session|release|round)|(?:up)?on (?:approval|request|confirmation)|nothing|add that)\b|\b(?:i'll|will) \w+ no\b|, not\b|\blet's\b.*!$|每次|到这里|到此|的话|完了|没有了/;
+/** Without a word that means "now", this may as well close a plan that waits for the user. */
+const IS_BARE_FUTURE = /^(?!.*(?:\bnow\b|现在|马上|这就|[:：]$)).*(?:\bi'll|\bi will|我将)/;
+const LIST_ITEM = /^\s*(?:[-*+]|\d+[.)]) /m;
 const ADDRESSES_USER =
 	/\b(?:let me know|tell me|send me|give me|please|if you|once you|when you|would you|do you|shall i|should i|say the word|your (?:go-ahead|approval|confirmation))\b|请(?!求)|是否需要|要不要|如果你|如果您|告诉我/;
 /** A question waits for the user, unless the model asks itself why and sets out to look. */
@@ -24,11 +30,13 @@ const LONGEST_ANNOUNCEMENT = 240;
 
 /** Only when the last sentence is a plain statement that the model is about to use a tool. */
 function announcesStep(text: string): boolean {
-	const ending = text.slice(-800).toLowerCase().replaceAll("’", "'");
+	const ending = text.slice(-800).toLowerCase().replaceAll("’", "'").replaceAll("**", "");
 	const lastLine = ending.slice(ending.lastIndexOf("\n") + 1);
 	const isInFence = (text.match(/^ {0,3}(?:```|~~~)/gm)?.length ?? 0) % 2 === 1;
+	const isPresented = /[:：]\s*$/.test(ending.slice(0, -lastLine.length));
 	if (
 		isInFence ||
+		isPresented ||
 		/^\s*(?:>|[-*+|] |\d+[.)] )|^(?: {4}|\t)/.test(lastLine) ||
 		ADDRESSES_USER.test(ending) ||
 		ASKS.test(ending)
@@ -38,6 +46,7 @@ function announcesStep(text: string): boolean {
 	// Words after a colon are the step itself, done in prose.
 	if (sentence.length > LONGEST_ANNOUNCEMENT || /: \S|：.|["”」?？]$/.test(sentence) || IS_CONDITIONAL.test(sentence))
 		return false;
+	if (IS_NO_STEP.test(sentence) || (IS_BARE_FUTURE.test(sentence) && LIST_ITEM.test(ending))) return false;
 	return ANNOUNCES.test(sentence) || ANNOUNCES_IN_CHINESE.test(sentence);
 }
 
