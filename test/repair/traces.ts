@@ -63,6 +63,7 @@ export const LOOPS = {
 	"a pool after an unclosed fence": [`\`\`\`js\n${times(400, () => pick(POOL))}`, 1000],
 	"a counter in a list": [times(150, (i) => `${i + 1}. The header still seems to be missing from the request.`), 3000],
 	"a Chinese counter": [times(200, (i) => `第${i + 1}次检查：路径看起来还是不对，需要再确认一遍。`), 2000],
+	"a counter that runs through a block": [times(150, (i) => `Step ${i + 1}: ${BLOCK.split(". ")[i % 4]}.`), 3500],
 	"a counter in a pool": [times(300, (i) => `Try ${i + 1}: ${pick(POOL)}`), 7000],
 	"doubt with one word changed": [
 		times(80, () => `Or maybe the fault is in the ${pick(PLACES)} of the ${pick(PLACES)}, but I can't tell from here.`),
@@ -120,6 +121,18 @@ export const HEALTHY = {
 		(i) => `Maybe ${i + 2}? 99991 mod ${i + 2} is ${99991 % (i + 2)}. No. Let me try the next.`,
 	),
 	"a traced loop": times(200, (i) => `When i is ${i} the running total comes to ${(i * (i + 1)) / 2}.`),
+	"a traced search": times(80, (i) => `i=${i}: arr[${i}] is not the target, so we go on to the next element.`),
+	"a Chinese trace": times(80, (i) => `当 i=${i} 时，条件不成立，继续下一次循环。`),
+	"a linter's findings": times(60, (i) => `Line ${10 + i * 3}: the variable is declared but never used, so remove it.`),
+	"unfenced HTML": times(
+		40,
+		(i) => `<div class="card">\n<h2>${NAMES[i]}</h2>\n<a class="btn" href="#">Read more</a>\n</div>`,
+	),
+	"unfenced SQL": times(
+		40,
+		(i) =>
+			`CREATE TABLE ${NAMES[i]} (\n  id BIGINT PRIMARY KEY,\n  made TIMESTAMP NOT NULL,\n  seen TIMESTAMP NOT NULL\n);`,
+	),
 	"a checklist": times(80, (i) => `Let me check ${NAMES[i]}.ts. It imports ${NAMES[i + 1]}. That is fine.`),
 	"a terse checklist": times(80, (i) => `${NAMES[i]}.ts: no change. Let me check the next one.`),
 	"a plan": times(80, (i) => `I need to update ${NAMES[i]}.ts so that it uses the new import path.`),

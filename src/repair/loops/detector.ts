@@ -6,7 +6,8 @@ import { Staleness } from "./staleness.ts";
 const LONGEST_SENTENCE = 2000;
 const FENCE = /^\s*(?:```+|~~~+)[\w+#-]*\s*$|^[^`]+```\w+$/;
 const LIST_NUMBER = /^\s{0,8}\d{1,4}\.$/;
-const CODE_LINE = /[;{}]$|^\s*(?:\/\/|#include|import |def |class |return |const |let \w+ =)|^(?: {4}|\t)\s*[^-*\d\s]/;
+const CODE_LINE =
+	/[;{}]$|^\s*(?:<\/?[a-z]|\/\/|#include|import |def |class |return |const |let \w+ =)|^(?: {2}|\t)\s*[^-*\d\s]/;
 
 const [NEWLINE, SPACE] = [10, 32];
 const endsSentence = (code: number) => code === 46 || code === 63 || code === 33; // . ? !

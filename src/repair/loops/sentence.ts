@@ -16,7 +16,7 @@ export interface Sentence {
 	/** The same for runs of three words. */
 	staleTriples: number;
 	wordCount: number;
-	/** It differs from the last sentence of its form only in one number, which has gone up a little. */
+	/** It differs from the last sentence of its form only in one number, which counts rounds and is no datum. */
 	countsUp: boolean;
 	/** It has the form of a sentence just before it, with other names or numbers: a row in a list. */
 	isRow: boolean;
@@ -27,6 +27,9 @@ const REMEMBERED_COUNTERS = 256;
 const LARGEST_STEP = 30;
 /** Items this short, such as the moves in a route, are rows even when they are identical. */
 const BARE_ITEM = 2;
+
+/** A number that is assigned or used as an index belongs to a trace of some code. */
+const COMPUTES = /= ?\d|\[\d/;
 
 const DOUBT =
 	/^\W{0,4}(?:(?:but|or|so|no|ok|okay)\W+)?(?:alternatively|maybe|perhaps|wait|hmm+|actually|unless|what if|hold on)\b|^(?:但是?|不过)?(?:或者|或许|也许|可能|等等|等一下|不对|难道|又或|另一种可能|嗯)/i;
@@ -53,15 +56,16 @@ function slide(window: number[], newest: number): void {
 	window.push(newest);
 }
 
-function isOneStepOn(before: number[], now: number[]): boolean {
+/** The one number that has changed, if it has gone up a little. */
+function counterIn(before: number[], now: number[]): number | undefined {
 	let counter: number | undefined;
 	for (const [index, value] of now.entries()) {
 		const step = value - (before[index] ?? value);
 		if (step === 0) continue;
-		if (step < 0 || step > LARGEST_STEP || (counter ?? value) !== value) return false;
+		if (step < 0 || step > LARGEST_STEP || (counter ?? value) !== value) return undefined;
 		counter = value;
 	}
-	return counter !== undefined;
+	return counter;
 }
 
 /** Describes each sentence against those it was given before, in fixed memory. */
@@ -71,6 +75,7 @@ export class SentenceReader {
 	readonly #lastOfForm = new Map<number, { wording: number; numbers: number[] }>();
 	readonly #lastForms = [0, 0];
 	readonly #lastSentences = [0, 0, 0, 0, 0, 0];
+	#lastNumbers: number[] = [];
 
 	/** Undefined for a sentence without words or numbers. */
 	read(text: string, position: number): Sentence | undefined {
@@ -106,25 +111,32 @@ export class SentenceReader {
 		slide(this.#lastForms, form);
 		slide(this.#lastSentences, exact);
 		const opening = text.slice(0, 40);
+		const mood = DOUBT.test(opening) ? "doubt" : INTENT.test(opening) ? "intent" : "plain";
 		return {
 			size,
-			mood: DOUBT.test(opening) ? "doubt" : INTENT.test(opening) ? "intent" : "plain",
+			mood,
 			repeats: this.#sentences.see(exact, position),
 			repeatsInOrder: this.#sentences.see(this.#lastSentences.reduce(mix, 1), position),
 			hasNumbers: numbers.length > 0,
 			stalePairs: pairs / words,
 			staleTriples: triples / words,
 			wordCount: words - numbers.length,
-			countsUp: this.#countsUp(form, wording, numbers),
+			countsUp: this.#countsUp(form, wording, numbers, mood) && (mood !== "plain" || !COMPUTES.test(text)),
 			isRow,
 		};
 	}
 
-	#countsUp(form: number, wording: number, numbers: number[]): boolean {
+	#countsUp(form: number, wording: number, numbers: number[], mood: Sentence["mood"]): boolean {
 		if (numbers.length === 0) return false;
 		const before = this.#lastOfForm.get(form);
 		if (this.#lastOfForm.size >= REMEMBERED_COUNTERS) this.#lastOfForm.clear();
 		this.#lastOfForm.set(form, { wording, numbers });
-		return before?.wording === wording && isOneStepOn(before.numbers, numbers);
+		const latest = this.#lastNumbers;
+		this.#lastNumbers = numbers;
+		if (before?.wording !== wording) return false;
+		const counter = counterIn(before.numbers, numbers);
+		if (counter === undefined) return false;
+		// Rounds are counted one by one. Statements whose numbers skip are findings, such as a linter's lines.
+		return mood !== "plain" || before.numbers.includes(counter - 1) || latest.includes(counter - 1);
 	}
 }
