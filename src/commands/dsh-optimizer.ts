@@ -15,7 +15,10 @@ type Context = ExtensionCommandContext;
 
 export async function run(tiller: Tiller, args: string, ctx: Context): Promise<void> {
 	const { optimizer } = tiller;
+	const warnedOf = optimizer.problems.join("; ");
 	await optimizer.refresh();
+	const problems = optimizer.problems.join("; ");
+	if (problems && problems !== warnedOf) say(ctx, `pi-tiller: ${optimizer.path}: ${problems}.`, "warning");
 	const { mode, opening, models } = optimizer.config;
 	const summary = `mode=${mode} opening=${opening} models=${models.join(",") || "*"}`;
 	if (!args.trim() && !ctx.hasUI) {

@@ -38,6 +38,13 @@ test("the menu previews a change before saving it, and the next request follows 
 	expect(pi.requests.map(({ system }) => system.slice(0, 10))).toEqual(["When you r", "Help users"]);
 });
 
+test("a file that was broken during the session gives one warning", async () => {
+	const pi = await startSession();
+	pi.writeAgentFile(FILE, '{ "mode": ');
+	for (const text of ["/dsh-optimizer preview", "/dsh-optimizer preview"]) await pi.prompt(text);
+	expect(pi.notices.filter((notice) => notice.includes(`${FILE}: invalid JSON`))).toHaveLength(1);
+});
+
 test("path offers an editor, which reopens with the user's text until it parses", async () => {
 	const editor = vi.fn().mockResolvedValueOnce("{ oops").mockResolvedValue('{ "mode": "keep" }');
 	const pi = await startSession({ ui: { confirm: async () => true, editor } });
