@@ -1,4 +1,4 @@
-import { lstatSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { isWithin, realPathOf, resolveToolPath } from "../host/paths.ts";
 import { readsOnly } from "../shell/reads-only.ts";
 import { EDITOR_TOOL } from "./session.ts";
@@ -23,7 +23,7 @@ export function holdReason({ toolName, input }: Call, cwd: string, hidInstructio
 		READERS.includes(toolName) ||
 		(toolName === EDITOR_TOOL && input.command === "view") ||
 		(toolName === "bash" && typeof input.command === "string" && readsOnly(input.command)) ||
-		(path !== undefined && !lstatSync(path, { throwIfNoEntry: false }));
+		(path !== undefined && !existsSync(path));
 	if (harmless || !hidInstructions) return undefined;
 	return "Not run: you had not yet seen the user's instructions. They are in your prompt now. Repeat the call if they allow it.";
 }

@@ -77,6 +77,13 @@ describe("without them", () => {
 		},
 	);
 
+	test("a create under a file fails in the editor's words", async () => {
+		const script = [{ calls: [editor("create", "a.txt/b", { file_text: "x" })] }];
+		const pi = await startSession({ files: { "a.txt": "alpha" }, script });
+		await pi.prompt("Fix it");
+		expect(pi.requests[1].toolResults).toEqual([expect.stringMatching(/^Error: ENOTDIR/)]);
+	});
+
 	test("the first reply's cd or export is told that it did not last", async () => {
 		const first = { calls: [bash("cd /"), bash("export A=1"), bash("echo cd")] };
 		const pi = await startSession({ script: [first, { calls: [bash("cd /")] }] });
