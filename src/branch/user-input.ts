@@ -5,6 +5,9 @@ import type { Branch } from "./entries.ts";
 /** Stands before a user message that did not come from the user as a task of its own. */
 const INPUT_ENTRY = "tiller-input";
 
+/** Pi sends a command that it does not know to the model. "/health returns 500" is a task. */
+const BARE_COMMAND = /^\/[\w:-]+(?: \S{1,80})?\s*$/;
+
 type Origin = "extension" | "steering";
 
 /** The timestamp is the message's, since one that the user types in its place from `/tree` follows the same mark. */
@@ -46,7 +49,7 @@ export function markInputOrigins(pi: ExtensionAPI): void {
 /** Whether the entry at `index` is something that the user wrote. Made for `find` and its kin. */
 export function isUserTask(entry: SessionEntry, index: number, branch: Branch): entry is UserEntry {
 	if (entry.type !== "message" || entry.message.role !== "user") return false;
-	const isUnknownCommand = /^\/[\w:-]+(?:\s|$)/.test(contentText(entry.message.content).slice(0, 80));
+	const isUnknownCommand = BARE_COMMAND.test(contentText(entry.message.content));
 	return !isUnknownCommand && originAt(branch, index) !== "extension";
 }
 

@@ -1,5 +1,5 @@
 import { type ExtensionAPI, VERSION } from "@earendil-works/pi-coding-agent";
-import { say } from "../ui/say.ts";
+import { fail, say } from "../ui/say.ts";
 import { PACKAGE_DIR, piVersionProblem } from "./package.ts";
 
 const LOADED_CHANNEL = "pi-tiller:loaded";
@@ -12,6 +12,8 @@ export function claimHost(pi: ExtensionAPI): string[] | undefined {
 	const problem = copy.activePath ? loadedTwice(copy.activePath, copy.path) : piVersionProblem(VERSION);
 	if (problem) {
 		pi.on("session_start", (_event, ctx) => say(ctx, problem, "warning"));
+		// With no other copy to answer it, `/tiller doctor` would go to the model as a prompt.
+		if (!copy.activePath) pi.registerCommand("tiller", { handler: async (_args, ctx) => fail(ctx, problem) });
 		return undefined;
 	}
 	const laterCopies: string[] = [];

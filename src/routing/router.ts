@@ -9,15 +9,15 @@ import {
 	SettingsManager,
 } from "@earendil-works/pi-coding-agent";
 import { authorOf, isRealReply } from "../branch/entries.ts";
-import { formatModelId, formatModelRef, type ModelId } from "../config/model-ref.ts";
+import { formatModelRef } from "../config/model-ref.ts";
 import type { Roles } from "../config/routing.ts";
-import { providerFault, summaryFault } from "../models/fault.ts";
 import type { SessionQuota } from "../models/quota.ts";
 import { addNote } from "../ui/notes.ts";
 import { assignBranch, assignText, type NextAssignment } from "./assign.ts";
+import { installFailover } from "./failover.ts";
 import { createOutages } from "./outages.ts";
 import { listOf, type Pick, pickModel } from "./pick.ts";
-import { isAuto, type RouteState, routeStateOf } from "./route-state.ts";
+import { type RouteState, routeStateOf } from "./route-state.ts";
 
 export interface Router {
 	route(request: ModelRouteRequest<RouteState>, ctx: ExtensionContext): Promise<ModelRoute<RouteState>>;
@@ -29,10 +29,10 @@ export interface Router {
 
 export function createRouter(pi: ExtensionAPI, roles: Roles, quota: SessionQuota): Router {
 	const outages = createOutages();
-	let stopWatching: (() => void) | undefined;
-	let summarizer: ModelId | undefined;
-	/** A fault has rested a model, and the task has made no request since. */
-	let isCutShort = false;
+	const failover = installFailover(pi, outages, async (ctx) => {
+		const { chosen, isLastResort } = await pick(assignBranch(ctx.sessionManager.getBranch()), ctx);
+		return chosen !== undefined && !isLastResort;
+	});
 
 	async function pick(assignment: NextAssignment, ctx: ExtensionContext, signal?: AbortSignal) {
 		const branch = ctx.sessionManager.getBranch();
@@ -56,55 +56,14 @@ export function createRouter(pi: ExtensionAPI, roles: Roles, quota: SessionQuota
 		return { used: Math.max(estimate, ctx.getContextUsage()?.tokens ?? 0), reserve: reserveTokens };
 	}
 
-	function current(ctx: ExtensionContext) {
-		const branch = ctx.sessionManager.getBranch();
-		return { state: routeStateOf(branch), assignment: assignBranch(branch) };
-	}
-
-	/** Pi gives up after a few retries, and makes none for a 402 or a usage limit. */
-	function goOnWithNextModel(): () => void {
-		return pi.on("agent_before_settle", async ({ outcome, entries }, ctx) => {
-			const failed = ctx.sessionManager.getBranch().findLast((entry) => entry.type === "message");
-			if (outcome !== "error" || !isCutShort || failed?.message.role !== "assistant") return undefined;
-			const { chosen, isLastResort } = await pick(current(ctx).assignment, ctx);
-			if (!chosen || isLastResort) return undefined;
-			return {
-				entries: [...entries, { type: "context_edit", targetId: failed.id, replacement: null }],
-				continue: true,
-			};
-		});
-	}
-
-	function rest(model: ModelId, fault: string): void {
-		outages.record(model, fault);
-		isCutShort = true;
-		stopWatching ??= goOnWithNextModel();
-	}
-
-	// Pi routes a compaction once, so the next model gets the next try.
-	pi.on("session_compact_failed", ({ reason, errorMessage = "" }, ctx) => {
-		const fault = summaryFault(errorMessage);
-		if (!fault || !summarizer || !isAuto(ctx)) return;
-		rest(summarizer, fault);
-		if (reason === "manual") outages.settle();
-		addNote(pi, ctx, { kind: "fallback", text: `${formatModelId(summarizer)} failed to write the summary, and rests` });
-	});
-
-	pi.on("agent_settled", () => {
-		isCutShort = false;
-		outages.settle();
-		stopWatching?.();
-		stopWatching = undefined;
-	});
-
 	return {
 		async route({ reason, signal }, ctx) {
-			if (reason !== "direct") isCutShort = false;
-			const { state, assignment: next } = current(ctx);
+			const branch = ctx.sessionManager.getBranch();
+			const [state, next] = [routeStateOf(branch), assignBranch(branch)];
 			// A summary belongs to the work that it sums up, whatever the user has just asked.
 			const assignment = reason === "direct" ? { ...(state ?? next), hasImage: false, isNew: !state } : next;
 			const { chosen, passedOver } = await pick(assignment, ctx, signal);
-			if (reason === "direct") summarizer = chosen?.ref;
+			failover.noteRequest(chosen?.ref, reason === "direct");
 			if (!chosen) {
 				const cause = passedOver.join("; ") || "model-routing.json names no valid one";
 				throw new Error(`tiller/auto has no model for the ${assignment.role} role: ${cause}.`);
@@ -129,10 +88,7 @@ export function createRouter(pi: ExtensionAPI, roles: Roles, quota: SessionQuota
 			return { model: chosen.model, thinkingLevel: chosen.ref.thinking, state: isSame ? undefined : stored };
 		},
 
-		noteFailure(reply) {
-			const fault = providerFault(reply);
-			if (fault) rest(authorOf(reply), fault);
-		},
+		noteFailure: failover.noteFailure,
 
 		async foresee(text, ctx) {
 			const assignment = assignText(text, ctx.sessionManager.getBranch());

@@ -45,6 +45,12 @@ test("a task typed in place of an extension's message is the user's", async () =
 	expect(bandIn(pi.requests.at(-1))).toEqual(["react"]);
 });
 
+test("an unknown command is no task, but a task may begin with a slash", async () => {
+	const pi = await startSession();
+	for (const text of ["/modle flash", "/health returns a 500 error"]) await pi.prompt(text);
+	expect(bandIn(pi.requests[1])).toEqual(["spec"]);
+});
+
 test("weak guidance ends the first lifted request and each answer to the user, and is never saved", async () => {
 	const pi = await startSession({ script: [LOOK, LOOK, "Done.", LOOK] });
 	await pi.prompt(TASKS.weak);
