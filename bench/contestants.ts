@@ -26,6 +26,7 @@ const each = (count, make) => Array.from({ length: count }, (_, index) => make(`
 export const CONTESTANTS = {
 	bare: {},
 	empty: { path: join(import.meta.dirname, "empty-extension.ts") },
+	floor: { path: join(import.meta.dirname, "floor-extension.ts"), parallel: (count) => [call("send", { count })] },
 	tiller: {
 		path: PACKAGE,
 		agent: { model: "acme/worker:medium" },

@@ -8,7 +8,7 @@ import { CONTESTANTS, installRivals, withContestant } from "./contestants.ts";
 import { sinceClock, untilFirstRequest, withClock } from "./start-up.ts";
 import { interleave, printHeader, printRow } from "./support.ts";
 
-const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 15);
+const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 21);
 
 /** Far less than a real model takes to write a tool call. */
 const MODEL_LATENCY_MS = 300;
@@ -76,7 +76,6 @@ async function reasoning(workspace, options) {
 	return next.raw.length > thinking.length ? next.at - streamed.at : Number.NaN;
 }
 
-const DELEGATORS = ["tintinweb"];
 const ROWS = [
 	[
 		"Start-up until ready, beyond an empty extension",
@@ -93,11 +92,16 @@ const ROWS = [
 		"empty",
 	],
 	["Added to each request", requestBytes, "B", ["pi-subagents", "tintinweb"], "bare"],
-	["Call to the first child's request", dispatch("parallel", 1, MODEL_LATENCY_MS), "ms", ["tintinweb", "pi-subagents"]],
-	["Call to the last of 4 parallel children", dispatch("parallel", 4, MODEL_LATENCY_MS), "ms", DELEGATORS],
-	["Call to the third step of a chain", dispatch("chain", 3, MODEL_LATENCY_MS), "ms", DELEGATORS],
-	["First child, when the parent's model answers in no time", dispatch("parallel", 1, 0), "ms", DELEGATORS],
-	["Memory over bare Pi with 4 children", memory, "MB", DELEGATORS, "bare"],
+	[
+		"Call to the first child's request",
+		dispatch("parallel", 1, MODEL_LATENCY_MS),
+		"ms",
+		["tintinweb", "pi-subagents", "floor"],
+	],
+	["Call to the last of 4 parallel children", dispatch("parallel", 4, MODEL_LATENCY_MS), "ms", ["tintinweb", "floor"]],
+	["Call to the third step of a chain", dispatch("chain", 3, MODEL_LATENCY_MS), "ms", ["tintinweb"]],
+	["First child, when the parent's model answers in no time", dispatch("parallel", 1, 0), "ms", ["tintinweb"]],
+	["Memory over bare Pi with 4 children", memory, "MB", ["tintinweb"], "bare"],
 	["Taking in 400 KB of reasoning", reasoning, "ms", ["bare"]],
 ];
 

@@ -11,7 +11,7 @@ export function installDelegation(parent: Parent): void {
 
 	parent.pi.on("session_start", async (_event, ctx) => {
 		if (offered || (!parent.routing.roles && findAgentFiles(ctx.cwd).length === 0)) return;
-		offered = (await loadTool()).offerSubagentTool(parent, ctx);
+		offered = await (await loadTool()).offerSubagentTool(parent, ctx);
 	});
 
 	parent.pi.on("resources_discover", () => (offered ? { skillPaths: [SKILLS_DIR] } : undefined));

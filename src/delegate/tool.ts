@@ -7,18 +7,18 @@ import { oneLine, say } from "../ui/say.ts";
 import { type Agent, readAgents } from "./agents.ts";
 import type { Dispatcher } from "./dispatch.ts";
 import { type Parent, SUBAGENT_TOOL } from "./parent.ts";
-import { renderCall, renderResult } from "./render.ts";
 import type { SubagentDetails } from "./report.ts";
 import { SubagentCall } from "./request.ts";
 
 const loadDispatch = lazy(() => import("./dispatch.ts"));
+const loadRenderers = lazy(() => import("./render.ts"));
 
 const USAGE = `Run subtasks on other models; returns each answer with evidence. A child sees only its task and cannot commit.
 Give agent+task, tasks (parallel) or chain (in order; {previous} is the last answer).
 Per task: writable (files or folders it may change), verify (command run afterwards; must exit 0), timeout (seconds), resume (a finished child's id, for a follow-up).`;
 
 /** Returns whether the tool is ours. */
-export function offerSubagentTool(parent: Parent, ctx: ExtensionContext): boolean {
+export async function offerSubagentTool(parent: Parent, ctx: ExtensionContext): Promise<boolean> {
 	const agents = readAgents(ctx.cwd).filter(({ shadowedBy }) => !shadowedBy);
 	for (const { path, problem } of agents) if (problem) say(ctx, `pi-tiller: ${path}: ${problem}.`, "warning");
 
@@ -36,8 +36,7 @@ export function offerSubagentTool(parent: Parent, ctx: ExtensionContext): boolea
 		parameters: SubagentCall,
 		exposure: "model-only",
 		execute: async (_id, call, signal, onUpdate, ctx) => (await prepare())(call, ctx, signal, onUpdate),
-		renderCall,
-		renderResult,
+		...(ctx.mode === "tui" ? await loadRenderers() : {}),
 	};
 	if (!claimTool(parent.pi, ctx, tool)) return false;
 

@@ -1,10 +1,8 @@
-import { execFileSync, spawnSync } from "node:child_process";
-import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { PI_CLI, runPi, startRpc } from "../support/cli.ts";
+import { runPi, startRpc } from "../support/cli.ts";
 import { calling } from "../support/server.ts";
 import { testWorkspace } from "../support/session.ts";
-import { DEEPSEEK, PACKAGE } from "../support/workspace.ts";
+import { hasTmux, startTerminal } from "../support/terminal.ts";
 import { LOOPS } from "./traces.ts";
 
 const LOOPING = { thinking: LOOPS["a pool of short lines"][0], hang: true };
@@ -49,22 +47,7 @@ test("RPC mode resumes and delivers the queued messages", async () => {
 	expect(userTexts.join("\n").match(/Act now|Use tabs|Then sum up/g)).toEqual(["Act now", "Use tabs", "Then sum up"]);
 });
 
-describe.skipIf(spawnSync("tmux", ["-V"]).error)("the terminal", () => {
-	async function startTerminal(workspace, extensions = []) {
-		const socket = join(workspace.root, "tmux");
-		const tmux = (...args) => execFileSync("tmux", ["-S", socket, ...args], { env: workspace.env, encoding: "utf8" });
-		const flags = [PACKAGE, ...extensions].flatMap((path) => ["-e", path]);
-		const command = [process.execPath, PI_CLI, ...flags, "--model", DEEPSEEK, "Fix it."];
-		tmux("new-session", "-d", "-x", "120", "-y", "60", "-c", workspace.cwd, ...command);
-		onTestFinished(() => tmux("kill-server"));
-		await until(() => expect(workspace.requests).not.toEqual([]));
-		return {
-			press: (...keys) => tmux("send-keys", ...keys),
-			screen: () => tmux("capture-pane", "-p"),
-			shows: (text) => until(() => expect(tmux("capture-pane", "-p")).toContain(text)),
-		};
-	}
-
+describe.skipIf(!hasTmux)("the terminal", () => {
 	test("resumes, delivers the queued messages and keeps the draft", async () => {
 		const loop = held(LOOPING);
 		const workspace = await testWorkspace({ script: [loop.reply] });
@@ -99,7 +82,7 @@ describe.skipIf(spawnSync("tmux", ["-V"]).error)("the terminal", () => {
 			}));
 			pi.on("agent_settled", (_event, ctx) => ctx.ui.notify("has settled"));`,
 		);
-		const terminal = await startTerminal(workspace, [waitsForKey]);
+		const terminal = await startTerminal(workspace, { extensions: [waitsForKey] });
 		await terminal.shows("waiting for a key");
 		terminal.press("Escape");
 		await terminal.shows("has settled");
