@@ -8,8 +8,8 @@ import {
 	SettingsManager,
 } from "@earendil-works/pi-coding-agent";
 
-/** As many as can run at once. */
-const SPARE_RESOURCES = 4;
+/** One for the dry run, and as many as can run at once. */
+const SPARE_RESOURCES = 5;
 
 /** A loader that holds our one extension, and that extension's API. It serves one child. */
 interface Resources {

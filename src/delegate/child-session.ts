@@ -15,7 +15,11 @@ import { childTool } from "./child-tools.ts";
 import type { Job } from "./job.ts";
 
 /** A real Pi session with the parent's instructions, the agent's role, and none of the user's extensions. */
-export async function startChild(job: Job, { model, ref }: UsableModel): Promise<AgentSession> {
+export async function startChild(
+	job: Job,
+	{ model, ref }: UsableModel,
+	transcript?: SessionManager,
+): Promise<AgentSession> {
 	const { ctx, parent, report } = job;
 	const { granted, missing } = await job.tools.grant(ctx, job.agent.tools, job.signal);
 	job.signal.throwIfAborted();
@@ -36,7 +40,7 @@ export async function startChild(job: Job, { model, ref }: UsableModel): Promise
 			{ ...parent.pi.getSettings(), cacheWarming: "off" },
 			{ projectTrusted: ctx.isProjectTrusted() },
 		),
-		sessionManager: transcriptOf(job),
+		sessionManager: transcript ?? transcriptOf(job),
 		resourceLoader: loader,
 		customTools: granted.map((tool) => childTool(job, tool)),
 		// Named one by one, so that none of the child's own built-in tools exists. The editor only calls the others.

@@ -6,17 +6,17 @@ import { type Choice, chooseModel } from "../models/choose.ts";
 import type { UsableModel } from "../models/resolve.ts";
 import { notesIn } from "../ui/notes.ts";
 import { attempt } from "./attempt.ts";
-import { startChild } from "./child-session.ts";
+import type { startChild } from "./child-session.ts";
 import type { Job } from "./job.ts";
 
 /** Runs the child, moving down its models on provider faults. Resolves to why it failed, if it did. */
-export async function runChild(job: Job): Promise<string | undefined> {
+export async function runChild(job: Job, start: typeof startChild): Promise<string | undefined> {
 	const { report, signal } = job;
 	const faults = new Map<string, string>();
 	let choice = await choose(job, faults);
 	if (!choice.chosen) return `no model could run it: ${choice.passedOver.join("; ")}`;
 
-	const session = await startChild(job, choice.chosen);
+	const session = await start(job, choice.chosen);
 	const entriesBefore = session.sessionManager.getEntries().length;
 	const abort = () => void session.abort();
 	signal.addEventListener("abort", abort);

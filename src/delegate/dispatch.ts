@@ -1,27 +1,29 @@
 import type {
 	AgentToolResult,
 	AgentToolUpdateCallback,
+	ExtensionContext,
 	ExtensionToolContext,
-	ModelRegistry,
 } from "@earendil-works/pi-coding-agent";
 import pLimit from "p-limit";
 import { parseModelRef } from "../config/model-ref.ts";
 import { messageOf } from "../errors.ts";
 import { realPathOf } from "../host/paths.ts";
-import { oneLine } from "../ui/say.ts";
 import { type Admission, admit } from "./admit.ts";
 import { type Agent, readAgents } from "./agents.ts";
 import { projectApprovals } from "./approval.ts";
 import { createLedger } from "./changes/ledger.ts";
 import { createChildRuntime } from "./child-runtime.ts";
 import { dialogTurns } from "./dialogs.ts";
+import { dryRun } from "./dry-run.ts";
 import type { Crew, Job } from "./job.ts";
 import type { Parent } from "./parent.ts";
 import { parentTools } from "./parent-tools.ts";
-import { ABORTED, type ChildReport, type SubagentDetails } from "./report.ts";
+import { ABORTED, type ChildReport, queuedReport, type SubagentDetails } from "./report.ts";
 import { concurrency, type SubagentCall, type Task, tasksOf, withPrevious } from "./request.ts";
 import { resultOf } from "./result.ts";
 import { runJob } from "./run-job.ts";
+
+const DRY_RUN_DELAY_MS = 30;
 
 export type Dispatcher = (
 	call: SubagentCall,
@@ -31,20 +33,15 @@ export type Dispatcher = (
 ) => Promise<AgentToolResult<SubagentDetails>>;
 
 /** Does the one-time set-up, and returns what runs each call of the tool. */
-export async function createDispatcher(
-	parent: Parent,
-	registry: ModelRegistry,
-	cwd: string,
-	known: Agent[],
-): Promise<Dispatcher> {
+export async function createDispatcher(parent: Parent, session: ExtensionContext, known: Agent[]): Promise<Dispatcher> {
 	const takeTurn = dialogTurns(parent.pi);
 	const approve = projectApprovals(parent.routing, takeTurn);
-	const runtime = await createChildRuntime(registry, parent.equipChild);
+	const runtime = await createChildRuntime(session.modelRegistry, parent.equipChild);
 	const crew: Crew = {
 		parent,
 		runtime,
 		tools: parentTools(parent.pi, takeTurn),
-		ledger: createLedger(realPathOf(cwd)),
+		ledger: createLedger(realPathOf(session.cwd)),
 	};
 	const slots = pLimit(1);
 	const busy = new Set<string>();
@@ -54,15 +51,18 @@ export async function createDispatcher(
 		ofThisReply = [];
 	});
 	for (const ref of known.flatMap(({ model = "" }) => parseModelRef(model) ?? [])) runtime.connect(ref.provider);
+	// A dry run that fails has cost nothing, and one that the first call overtakes is not needed.
+	const warmUp = setTimeout(() => dryRun(crew, session).catch(() => {}), DRY_RUN_DELAY_MS).unref();
 
 	function run(job: Job): Promise<void> {
 		const { report } = job;
 		if (busy.has(report.id)) return Promise.resolve(refuse(report, `${report.id} is already being resumed.`));
 		busy.add(report.id);
-		return slots(runJob, job).finally(() => busy.delete(report.id));
+		return slots(() => runJob(job)).finally(() => busy.delete(report.id));
 	}
 
 	return async (call, ctx, signal = new AbortController().signal, onUpdate) => {
+		clearTimeout(warmUp);
 		slots.concurrency = concurrency();
 		const { tasks, isChain } = tasksOf(call);
 		const children = tasks.map(queuedReport);
@@ -101,23 +101,6 @@ async function runChain(jobs: Job[], run: (job: Job) => Promise<void>): Promise<
 		if (job.report.outcome !== "done") return;
 		previous = job.report.answer;
 	}
-}
-
-function queuedReport({ agent = "", resume, task }: Task): ChildReport {
-	const name = oneLine(agent || (resume ?? ""), 64);
-	return {
-		id: resume || `${name}-${Math.random().toString(36).slice(2, 8)}`,
-		agent: name,
-		task: oneLine(task, 400),
-		outcome: "queued",
-		notes: [],
-		changed: [],
-		maybeChanged: [],
-		outside: [],
-		usage: {},
-		seconds: 0,
-		answer: "",
-	};
 }
 
 function refuse(report: ChildReport, reason: string): void {

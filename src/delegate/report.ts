@@ -1,6 +1,8 @@
 import type { Usage } from "@earendil-works/pi-ai";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
+import { oneLine } from "../ui/say.ts";
 import { SUBAGENT_TOOL } from "./parent.ts";
+import type { Task } from "./request.ts";
 
 export type Outcome = "queued" | "running" | "done" | "failed" | "refused" | "aborted" | "skipped";
 
@@ -54,4 +56,21 @@ export function childrenIn(entries: SessionEntry[]): ChildReport[] {
 			return [];
 		return (entry.message.details as Partial<SubagentDetails> | undefined)?.children ?? [];
 	});
+}
+
+export function queuedReport({ agent = "", resume, task }: Task): ChildReport {
+	const name = oneLine(agent || (resume ?? ""), 64);
+	return {
+		id: resume || `${name}-${Math.random().toString(36).slice(2, 8)}`,
+		agent: name,
+		task: oneLine(task, 400),
+		outcome: "queued",
+		notes: [],
+		changed: [],
+		maybeChanged: [],
+		outside: [],
+		usage: {},
+		seconds: 0,
+		answer: "",
+	};
 }

@@ -1,13 +1,14 @@
 import { contentText } from "@earendil-works/pi-ai";
 import { messageOf } from "../errors.ts";
 import { runChild } from "./child.ts";
+import { startChild } from "./child-session.ts";
 import type { Job } from "./job.ts";
 import { ABORTED, type Check } from "./report.ts";
 
 const CHECK_TAIL = { lines: 30, characters: 2000 };
 
 /** Runs the child and then its check, and leaves the outcome in the job's report. Never rejects. */
-export async function runJob(job: Job): Promise<void> {
+export async function runJob(job: Job, start = startChild): Promise<void> {
 	const { report, task } = job;
 	const started = performance.now();
 	const clock = () => {
@@ -20,7 +21,7 @@ export async function runJob(job: Job): Promise<void> {
 	try {
 		job.signal.throwIfAborted();
 		const signal = deadline ? AbortSignal.any([job.signal, deadline]) : job.signal;
-		report.reason = await runChild({ ...job, signal }).catch(messageOf);
+		report.reason = await runChild({ ...job, signal }, start).catch(messageOf);
 		if (report.reason && deadline?.aborted) report.reason = `timed out after ${task.timeout} s`;
 		if (task.verify && report.transcript && !job.signal.aborted) {
 			report.check = await verify(job, task.verify);

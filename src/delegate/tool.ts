@@ -23,9 +23,8 @@ export async function offerSubagentTool(parent: Parent, ctx: ExtensionContext): 
 	for (const { path, problem } of agents) if (problem) say(ctx, `pi-tiller: ${path}: ${problem}.`, "warning");
 
 	let dispatcher: Promise<Dispatcher> | undefined;
-	const { modelRegistry, cwd } = ctx;
 	function prepare(): Promise<Dispatcher> {
-		dispatcher ??= loadDispatch().then(({ createDispatcher }) => createDispatcher(parent, modelRegistry, cwd, agents));
+		dispatcher ??= loadDispatch().then(({ createDispatcher }) => createDispatcher(parent, ctx, agents));
 		return dispatcher;
 	}
 

@@ -1,8 +1,9 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { SessionManager } from "@earendil-works/pi-coding-agent";
 import { expect, test, vi } from "vitest";
+import { startGateway } from "../support/gateway.ts";
 import { call, calling } from "../support/server.ts";
 import { startParent } from "./support.ts";
 
@@ -142,4 +143,15 @@ test.each([
 	expect(text).toContain("Short answer");
 	const [, path] = /Whole text: (.*)]$/.exec(text);
 	expect([readFileSync(path, "utf8").includes(`${long}END`), statSync(path).mode & 0o777]).toEqual([true, 0o600]);
+});
+
+test("getting ready for children while the parent waits sends and stores nothing", async () => {
+	const gateway = await startGateway(99);
+	const pi = await startParent({
+		agentFiles: { "model-routing.json": { quota: gateway.pool } },
+		script: [() => sleep(1000, "Hello.")],
+	});
+	await pi.prompt("hello");
+	expect([pi.requests.length, gateway.requests, pi.notices]).toEqual([1, 0, []]);
+	expect(readdirSync(pi.session.sessionManager.getSessionDir())).toHaveLength(1);
 });
