@@ -40,8 +40,11 @@ const ROUTES = {
 
 	"a packed tarball"({ root }) {
 		const cwd = freshCopy(join(root, "clone"));
-		execFileSync("npm", ["pack", "--pack-destination", root, "--loglevel=error"], { cwd });
-		return `npm:pi-tiller@file:${join(root, "pi-tiller-0.1.0.tgz")}`;
+		const name = execFileSync("npm", ["pack", "--pack-destination", root, "--loglevel=error"], {
+			cwd,
+			encoding: "utf8",
+		});
+		return `npm:pi-tiller@file:${join(root, name.trim().split("\n").at(-1))}`;
 	},
 
 	async "a git URL"({ root }) {

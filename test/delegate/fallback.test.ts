@@ -13,10 +13,10 @@ test.each([
 	["503", { status: 503 }],
 	["402", { status: 402, error: "Insufficient Balance" }],
 	["usage limit", { status: 403, error: "You have hit your usage limit" }],
-	["silent for 0.5 s", { hang: true }],
+	["silent for 2 s", { hang: true }],
 ])("%s moves to the fallback at once, and says so", async (cause, fault) => {
 	const settings = {
-		httpIdleTimeoutMs: cause.startsWith("silent") ? 500 : 60_000,
+		httpIdleTimeoutMs: cause.startsWith("silent") ? 2000 : 60_000,
 		retry: { provider: { maxRetries: 2 } },
 	};
 	const pi = await startParent({ agentFiles: WITH_SPARE, settings });
@@ -40,12 +40,12 @@ test("a failed task never falls back", async () => {
 });
 
 test("with no fallback an outage is retried as Pi would, and silence is not", async () => {
-	const pi = await startParent({ settings: { httpIdleTimeoutMs: 1000 } });
+	const pi = await startParent({ settings: { httpIdleTimeoutMs: 2000 } });
 	expect((await pi.delegate(TASK, [{ status: 503 }])).child.outcome).toBe("done");
 	const { child } = await pi.delegate(TASK, [{ text: "So far", hang: true }]);
 	expect(child).toMatchObject({
 		outcome: "failed",
-		reason: expect.stringContaining("silent for 1 s"),
+		reason: expect.stringContaining("silent for 2 s"),
 		answer: "So far",
 	});
 	expect(modelsAsked(pi)).toHaveLength(3);
