@@ -1,8 +1,7 @@
-import type { Work } from "../task/types.ts";
 import type { ModelRef } from "./model-ref.ts";
 import type { QuotaPool } from "./quota.ts";
 
-export const ROLES = ["plan", "routine", "complex", "docs", "vision"] as const satisfies Work[];
+export const ROLES = ["plan", "routine", "complex", "docs", "vision"] as const;
 
 export type Role = (typeof ROLES)[number];
 

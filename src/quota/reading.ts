@@ -26,12 +26,6 @@ export type Reading = Figures | { unreadable: string };
 /** How long a reading is believed. */
 export const STALE_AFTER_MS = 5 * 60_000;
 
-/** Makes a server's text fit to show: one short line, with no control or invisible characters. */
-export function oneLine(text: string, limit = 120): string {
-	const line = text.replace(/[\p{C}\s]+/gu, " ").trim();
-	return line.length > limit ? `${line.slice(0, limit - 1).toWellFormed()}…` : line;
-}
-
 /** Undefined for anything but RFC 3339: `Date.parse` alone would guess at other text. */
 export function parseTime(text: unknown): number | undefined {
 	if (typeof text !== "string" || !/^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i.test(text))

@@ -5,12 +5,6 @@ import { has, isChinese, type Tag, type Term } from "./terms.ts";
 import type { Band } from "./types.ts";
 import { isNoun, type Order, verbOf } from "./verb.ts";
 
-interface Vote {
-	band: Band;
-	weight: number;
-	cue: string;
-}
-
 /** Each further vote of one kind for a band counts this much of the one before. */
 const ECHO = 0.4;
 /** What follows the main order is mostly its detail, and counts this much. */
@@ -20,6 +14,12 @@ const AIM =
 	/\b(?:i|we|im|id) (?:want|need|wanna|would like|like|trying)(?! you)|我们? ?(?:现在 )?(?:想|要|需要|希望|打算)(?! 你)/;
 const SENTENCE_TERMS = 4;
 const FRAGMENT_TERMS = 12;
+
+interface Vote {
+	band: Band;
+	weight: number;
+	cue: string;
+}
 
 export function bandOf(request: Request, clauses: Clause[]): { band: Band; cues: string[] } {
 	if (!request.pastedError && isBare(clauses)) return { band: "weak", cues: ["no kind of work named"] };

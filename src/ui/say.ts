@@ -6,11 +6,12 @@ export function printable(text: string): string {
 	return stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, "");
 }
 
+/** One short line, with no control or invisible characters. */
 export function oneLine(text: string, limit = 200): string {
 	const line = printable(text.slice(0, limit * 4))
-		.replace(/\s+/g, " ")
+		.replace(/[\p{C}\s]+/gu, " ")
 		.trim();
-	return line.length > limit ? `${line.slice(0, limit - 1)}…` : line;
+	return line.length > limit ? `${line.slice(0, limit - 1).toWellFormed()}…` : line;
 }
 
 /** Shows a notice that is not stored. Print and JSON modes have no UI, so it goes to stderr there. */

@@ -1,7 +1,8 @@
 import { type Static, Type } from "typebox";
 import { Value } from "typebox/value";
 import type { GatewayPlan } from "../../config/quota.ts";
-import { type Figures, oneLine, parseTime, type Reading, type UsageWindow } from "../reading.ts";
+import { oneLine } from "../../ui/say.ts";
+import { type Figures, parseTime, type Reading, type UsageWindow } from "../reading.ts";
 
 const maybeText = Type.Optional(Type.Union([Type.String(), Type.Null()]));
 
@@ -52,7 +53,7 @@ export async function readGateway(
 	const figures: Figures = { windows: [], balances: [], readAt: [] };
 	for (const account of accounts) {
 		const whose = accounts.length > 1 ? ` (${oneLine(account.user || account.provider, 40)})` : "";
-		if (account.error) return { unreadable: `the gateway reports "${oneLine(account.error)}"${whose}` };
+		if (account.error) return { unreadable: `the gateway reports "${oneLine(account.error, 120)}"${whose}` };
 		for (const name of plan.windows) {
 			const found = windowsNamed(account, name);
 			if (!found.length) return { unreadable: `the window "${name}" is missing${whose}` };
