@@ -17,6 +17,7 @@ import { join, resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import { getAgentDir, ModelRuntime } from "@earendil-works/pi-coding-agent";
 import { formatModelId } from "../src/config/model-ref.ts";
+import { promptTokens } from "../src/models/usage.ts";
 import { guidanceFor } from "../src/opening/wording.ts";
 import { PI_CLI } from "../test/support/cli.ts";
 import { isMinimal } from "../test/support/dsh.ts";
@@ -109,9 +110,7 @@ async function smoke() {
 	};
 	for (const [check, passed] of Object.entries(checks)) console.log(`${passed ? "ok    " : "FAILED"} ${check}`);
 	for (const [index, { usage }] of replies.entries()) {
-		console.log(
-			`request ${index + 1}: ${usage.cacheRead} of ${usage.input + usage.cacheRead + usage.cacheWrite} prompt tokens were cache hits`,
-		);
+		console.log(`request ${index + 1}: ${usage.cacheRead} of ${promptTokens(usage)} prompt tokens were cache hits`);
 	}
 	return Object.values(checks).every(Boolean);
 }

@@ -1,4 +1,4 @@
-import type { AssistantMessage } from "@earendil-works/pi-ai";
+import type { AssistantMessage, ToolCall } from "@earendil-works/pi-ai";
 import type { SessionEntry, SessionMessageEntry } from "@earendil-works/pi-coding-agent";
 import type { ModelId } from "../config/model-ref.ts";
 
@@ -15,6 +15,10 @@ export function isRealReply(entry: SessionEntry): entry is ReplyEntry {
 /** The model that really answered, also under a virtual model. */
 export function authorOf({ provider, model }: AssistantMessage): ModelId {
 	return { provider, id: model };
+}
+
+export function callsOf(reply: AssistantMessage): ToolCall[] {
+	return reply.content.filter((block) => block.type === "toolCall");
 }
 
 export function hasToolCall(reply: AssistantMessage): boolean {

@@ -46,9 +46,13 @@ export function markInputOrigins(pi: ExtensionAPI): void {
 	});
 }
 
+export function isUserEntry(entry: SessionEntry): entry is UserEntry {
+	return entry.type === "message" && entry.message.role === "user";
+}
+
 /** Whether the entry at `index` is something that the user wrote. Made for `find` and its kin. */
 export function isUserTask(entry: SessionEntry, index: number, branch: Branch): entry is UserEntry {
-	if (entry.type !== "message" || entry.message.role !== "user") return false;
+	if (!isUserEntry(entry)) return false;
 	const isUnknownCommand = BARE_COMMAND.test(contentText(entry.message.content));
 	return !isUnknownCommand && originAt(branch, index) !== "extension";
 }

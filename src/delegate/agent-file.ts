@@ -58,7 +58,7 @@ export function parseAgent(text: string): AgentDefinition {
 	if (typeof frontmatter !== "object" || Array.isArray(frontmatter) || Object.keys(frontmatter).length === 0) {
 		return brokenAgent("it has no frontmatter; begin it with name, description and model between two --- lines");
 	}
-	// A key left blank is YAML's null, and `Tools:` must not quietly grant every tool.
+	// A key left blank counts as absent. Case is ignored, since a missed `Tools:` would grant the default tools.
 	const fields = Object.fromEntries(
 		Object.entries(frontmatter).flatMap(([key, value]) => (value === null ? [] : [[key.toLowerCase(), value]])),
 	);

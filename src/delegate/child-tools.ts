@@ -1,6 +1,7 @@
 import { basename, relative, resolve } from "node:path";
 import type { ToolDefinition, ToolInfo } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../errors.ts";
+import { READING_TOOLS } from "../host/lending.ts";
 import { isWithin, realPathOf, resolveToolPath } from "../host/paths.ts";
 import { lazy } from "../lazy.ts";
 import type { Changes } from "./changes/ledger.ts";
@@ -11,11 +12,10 @@ const loadReadsOnly = lazy(() => import("../shell/reads-only.ts"));
 
 const SHELLS = ["bash", "powershell"];
 const WRITERS = ["write", "edit"];
-const READERS = ["read", "grep", "find", "ls"];
 
 /** The parent's tool as a child sees it: the same declaration, behind the rules for children. */
 export function childTool(job: Job, { name, description, parameters, promptGuidelines, annotations }: ToolInfo) {
-	const isReader = READERS.includes(name) || annotations?.readOnlyHint === true;
+	const isReader = READING_TOOLS.includes(name) || annotations?.readOnlyHint === true;
 	const tool: ToolDefinition = {
 		name,
 		label: name,

@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import type { AgentSession } from "@earendil-works/pi-coding-agent";
 import { isRealReply } from "../branch/entries.ts";
+import { isUserEntry } from "../branch/user-input.ts";
 import { formatModelId, formatModelRef, sameModel } from "../config/model-ref.ts";
 import { type Choice, chooseModel } from "../models/choose.ts";
 import type { UsableModel } from "../models/resolve.ts";
@@ -74,7 +75,7 @@ function allowRetries({ parent }: Job, session: AgentSession, allowed: boolean):
 /** A later model takes over the work done so far. If there is none, it gets the task as the first did. */
 async function send({ task, signal }: Job, session: AgentSession, entriesBefore: number): Promise<void> {
 	const entries = session.sessionManager.getEntries().slice(entriesBefore);
-	const asked = entries.findLast((entry) => entry.type === "message" && entry.message.role === "user");
+	const asked = entries.findLast(isUserEntry);
 	const hasBegun = entries.some(isRealReply);
 	if (asked && !hasBegun) await session.navigateTree(asked.id);
 	// One turn of the event loop frees the connection that the last reply came on, which saves a handshake.

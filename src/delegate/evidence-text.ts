@@ -1,4 +1,4 @@
-import { formatCost, totalUsage } from "../models/usage.ts";
+import { formatCost, promptTokens, totalUsage } from "../models/usage.ts";
 import type { Check, ChildReport } from "./report.ts";
 
 /** The lines that say what a child really did. Lists of files stop at `mostFiles`. */
@@ -15,8 +15,7 @@ export function evidenceOf(child: ChildReport, mostFiles = 20): string[] {
 		files("WARNING, a command changed files outside writable", child.outside),
 		child.movedHead && `WARNING, HEAD moved: ${child.movedHead}`,
 		ran && (child.check ? checkText(child.check) : "check: none, so the answer's claims are unverified"),
-		ran &&
-			`tokens: ${usage.input + usage.cacheRead + usage.cacheWrite} in, ${usage.output} out; cost: ${formatCost(usage)}`,
+		ran && `tokens: ${promptTokens(usage)} in, ${usage.output} out; cost: ${formatCost(usage)}`,
 		ran && `id: ${child.id}; transcript: ${child.transcript}`,
 	].filter((line) => typeof line === "string" && line !== "") as string[];
 }

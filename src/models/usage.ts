@@ -23,3 +23,8 @@ export function addUsage(byModel: Record<string, Usage>, model: string, usage: U
 export function formatCost({ cost }: Usage): string {
 	return `$${cost.total.toFixed(4)}`;
 }
+
+/** Cached or not. */
+export function promptTokens({ input, cacheRead, cacheWrite }: Usage): number {
+	return input + cacheRead + cacheWrite;
+}

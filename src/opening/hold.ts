@@ -1,11 +1,10 @@
 import { existsSync } from "node:fs";
+import { READING_TOOLS } from "../host/lending.ts";
 import { isWithin, realPathOf, resolveToolPath } from "../host/paths.ts";
 import { readsOnly } from "../shell/reads-only.ts";
 import { EDITOR_TOOL } from "./session.ts";
 
 export { changesShellState } from "../shell/lasting-state.ts";
-
-const READERS = ["read", "grep", "find", "ls"];
 
 interface Call {
 	toolName: string;
@@ -20,7 +19,7 @@ export function holdReason({ toolName, input }: Call, cwd: string, hidInstructio
 		return `Not run: that path is outside the project. The working directory is ${cwd}. Decide again where the file belongs.`;
 	}
 	const harmless =
-		READERS.includes(toolName) ||
+		READING_TOOLS.includes(toolName) ||
 		(toolName === EDITOR_TOOL && input.command === "view") ||
 		(toolName === "bash" && typeof input.command === "string" && readsOnly(input.command)) ||
 		(path !== undefined && !existsSync(path));

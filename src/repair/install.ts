@@ -1,5 +1,7 @@
 import type { AssistantMessage, Tool, ToolCall } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext, InputEvent } from "@earendil-works/pi-coding-agent";
+import { authorOf, callsOf } from "../branch/entries.ts";
+import type { ModelId } from "../config/model-ref.ts";
 import { lazy } from "../lazy.ts";
 import type { LoopWatch } from "./loops/watch.ts";
 import type { Schema } from "./schema.ts";
@@ -29,17 +31,15 @@ function isPlain({ name, arguments: args }: ToolCall, tools: Tool[]): boolean {
 	return Object.entries(args ?? {}).every(([field, value]) => schema?.properties?.[field] && typeof value !== "object");
 }
 
-const callsOf = ({ content }: AssistantMessage) => content.filter((block) => block.type === "toolCall");
-
 /** Repairs the replies of matching models: leaked calls, misnamed arguments, reasoning loops and stalls. */
-export function installRepair(pi: ExtensionAPI, matches: (model: { provider: string; id: string }) => boolean): void {
+export function installRepair(pi: ExtensionAPI, matches: (model: ModelId) => boolean): void {
 	let task = newTask();
 	let queued: InputEvent[] = [];
 	let calls: ToolCall[] = [];
 	let activeAtStart: string[] = [];
 	let stream: { unsubscribe: () => void; loops?: LoopWatch } | undefined;
 
-	const isOurs = ({ provider, model }: AssistantMessage) => matches({ provider, id: model });
+	const isOurs = (reply: AssistantMessage) => matches(authorOf(reply));
 
 	function activeTools(): Tool[] {
 		const active = new Set([...activeAtStart, ...pi.getActiveTools()]);

@@ -1,7 +1,6 @@
 import { contentText, type ImageContent, type TextContent } from "@earendil-works/pi-ai";
-import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import type { Branch } from "../branch/entries.ts";
-import { originAt, type UserEntry } from "../branch/user-input.ts";
+import { isUserEntry, originAt, type UserEntry } from "../branch/user-input.ts";
 import { classify } from "../task/classify.ts";
 import { isNewTask } from "../task/follow-up.ts";
 import { type Assignment, pinnedRole, routeStateOf } from "./route-state.ts";
@@ -56,10 +55,6 @@ function assign({ messageId, text, hasImage }: Task, branch: Branch): NextAssign
 	if (hasImage) return { ...common, role: "vision", why: "the task has an image" };
 	const { work, cues } = classify(text);
 	return { ...common, role: work, why: cues.join(", ") || "no cue for another role" };
-}
-
-function isUserEntry(entry: SessionEntry): entry is UserEntry {
-	return entry.type === "message" && entry.message.role === "user";
 }
 
 /** Steering, follow-ups and what an extension sent belong to the task before them, unless they bring an image. */

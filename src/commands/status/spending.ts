@@ -3,7 +3,7 @@ import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { authorOf } from "../../branch/entries.ts";
 import { formatModelId } from "../../config/model-ref.ts";
 import { childrenIn } from "../../delegate/report.ts";
-import { addUsage, formatCost, totalUsage } from "../../models/usage.ts";
+import { addUsage, formatCost, promptTokens, totalUsage } from "../../models/usage.ts";
 
 /** The session's cache-hit rate and cost, in all and by model, children included. */
 export function spending(entries: SessionEntry[]): string[] {
@@ -27,6 +27,6 @@ export function spending(entries: SessionEntry[]): string[] {
 }
 
 function figures(usage: Usage): string {
-	const prompt = usage.input + usage.cacheRead + usage.cacheWrite;
+	const prompt = promptTokens(usage);
 	return `${formatCost(usage)} · ${String(Math.round((100 * usage.cacheRead) / (prompt || 1))).padStart(2)}% cache hits`;
 }

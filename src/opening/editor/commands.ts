@@ -3,7 +3,7 @@ import type { AgentToolResult, ExtensionToolContext } from "@earendil-works/pi-c
 import { messageOf } from "../../errors.ts";
 import { resolveToolPath } from "../../host/paths.ts";
 import { anchoredEdit } from "./anchor.ts";
-import { readWhole, throughPi } from "./files.ts";
+import { readWhole, requireTool, throughPi } from "./files.ts";
 import { applySplice, insertion, replacement, type Splice } from "./splice.ts";
 import type { EditorArguments } from "./tool.ts";
 import { view } from "./view.ts";
@@ -51,8 +51,8 @@ async function create(ctx: ExtensionToolContext, path: string, content: string):
 }
 
 async function edit(ctx: ExtensionToolContext, path: string, plan: (content: string) => Splice): Promise<string> {
-	if (!ctx.tools.some(({ name }) => name === "edit"))
-		throw new Error("The edit tool is not available in this session.");
+	// Also when the change goes through `write`, and before the file is read.
+	requireTool(ctx, "edit");
 	const content = await readWhole(path);
 	const splice = plan(content);
 	if (content.slice(splice.start, splice.end) === splice.text)

@@ -6,10 +6,14 @@ import type { ExtensionToolContext } from "@earendil-works/pi-coding-agent";
 
 const MAX_BYTES = 64 * 1024 * 1024;
 
-/** Runs one of Pi's tools, so that the user's gates and overrides apply. Throws its error. */
-export async function throughPi(ctx: ExtensionToolContext, tool: "read" | "edit" | "write", input: object) {
+export function requireTool(ctx: ExtensionToolContext, tool: string): void {
 	if (!ctx.tools.some(({ name }) => name === tool))
 		throw new Error(`The ${tool} tool is not available in this session.`);
+}
+
+/** Runs one of Pi's tools, so that the user's gates and overrides apply. Throws its error. */
+export async function throughPi(ctx: ExtensionToolContext, tool: "read" | "edit" | "write", input: object) {
+	requireTool(ctx, tool);
 	const { result, isError } = await ctx.executeTool(tool, input, { signal: ctx.signal });
 	if (isError) throw new Error(contentText(result.content));
 	return result;

@@ -1,4 +1,5 @@
 import type { AssistantMessage, Tool, ToolCall } from "@earendil-works/pi-ai";
+import { callsOf } from "../../branch/entries.ts";
 import type { Schema } from "../schema.ts";
 import { MALFORMED, merge, toNative } from "./native.ts";
 import { type Leak, scan } from "./scan.ts";
@@ -55,7 +56,7 @@ function failureOf(meant: Found[]): string | undefined {
 
 /** Turns calls that a finished reply wrote as text into native ones. Undefined when it has no markup to remove. */
 export function recoverCalls(reply: AssistantMessage, tools: Tool[]): Recovery | undefined {
-	const native = reply.content.filter((block) => block.type === "toolCall");
+	const native = callsOf(reply);
 	const inText = reply.content.flatMap((block) =>
 		block.type === "text" ? findIn(block, tools, native.length > 0) : [],
 	);
