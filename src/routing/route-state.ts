@@ -1,4 +1,4 @@
-import { type ExtensionContext, VIRTUAL_MODEL_STATE_ENTRY } from "@earendil-works/pi-coding-agent";
+import { type CustomEntry, type ExtensionContext, VIRTUAL_MODEL_STATE_ENTRY } from "@earendil-works/pi-coding-agent";
 import { type Branch, lastStored } from "../branch/entries.ts";
 import { type ModelId, type ModelRef, sameModel } from "../config/model-ref.ts";
 import type { Role } from "../config/routing.ts";
@@ -34,10 +34,13 @@ export function isAuto({ model }: ExtensionContext): boolean {
 
 export function routeStateOf(branch: Branch): RouteState | undefined {
 	type Stored = { provider: string; state: RouteState };
-	const stored = branch.flatMap((entry) =>
-		entry.type === "custom" && entry.customType === VIRTUAL_MODEL_STATE_ENTRY ? [entry.data as Stored] : [],
+	const entry = branch.findLast(
+		(entry): entry is CustomEntry<Stored> =>
+			entry.type === "custom" &&
+			entry.customType === VIRTUAL_MODEL_STATE_ENTRY &&
+			(entry.data as Stored).provider === AUTO.provider,
 	);
-	return stored.findLast(({ provider }) => provider === AUTO.provider)?.state;
+	return entry?.data?.state;
 }
 
 export function pinnedRole(branch: Branch): Role | undefined {
