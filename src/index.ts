@@ -4,7 +4,7 @@ import { installCommands } from "./commands/install.ts";
 import { openConfigFiles } from "./config/open.ts";
 import { installDelegation } from "./delegate/install.ts";
 import { claimHost } from "./host/guard.ts";
-import { sessionQuota } from "./models/quota.ts";
+import { installModels } from "./models/install.ts";
 import { installStatusTool } from "./opening/status-tool.ts";
 import { installRouting } from "./routing/install.ts";
 import { answeringModel } from "./routing/route-state.ts";
@@ -17,19 +17,19 @@ export default async function tiller(pi: ExtensionAPI): Promise<void> {
 
 	const { optimizer, routing } = await openConfigFiles();
 	const config = () => optimizer.config;
-	const quota = sessionQuota(pi, routing.config.pools);
+	const models = installModels(pi, routing);
 
 	renderNotes(pi);
 	markInputOrigins(pi);
-	const router = installRouting(pi, routing.config.roles, quota);
+	const router = installRouting(pi, routing, models);
 	const opening = installModelSupport(pi, { config, answering: answeringModel });
 	installStatusTool(opening);
-	installDelegation({
+	const delegation = installDelegation({
 		pi,
-		routing: routing.config,
-		quota,
+		routing,
+		models,
 		promptOptions: () => opening.promptOptions,
 		equipChild: (child) => installModelSupport(child, { config, answering: ({ model }) => model }),
 	});
-	installCommands({ pi, optimizer, routing, opening, router, quota, idleCopies });
+	installCommands({ pi, optimizer, routing, opening, router, models, delegation, idleCopies });
 }

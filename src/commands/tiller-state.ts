@@ -1,6 +1,7 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import type { ConfigFiles } from "../config/open.ts";
-import type { SessionQuota } from "../models/quota.ts";
+import type { installDelegation } from "../delegate/install.ts";
+import type { Models } from "../models/install.ts";
 import type { OpeningSession } from "../opening/session.ts";
 import type { Router } from "../routing/router.ts";
 
@@ -10,7 +11,8 @@ export interface Tiller extends ConfigFiles {
 	opening: OpeningSession;
 	/** Absent without roles. */
 	router?: () => Promise<Router>;
-	quota: SessionQuota;
+	models: Models;
+	delegation: ReturnType<typeof installDelegation>;
 	/** Other copies of this package that Pi loaded. */
 	idleCopies: string[];
 }

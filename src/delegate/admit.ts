@@ -2,10 +2,10 @@ import { existsSync } from "node:fs";
 import type { ExtensionToolContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { realPathOf, resolveToolPath } from "../host/paths.ts";
 import { nearest } from "../models/resolve.ts";
-import { modelsOf } from "./agent-models.ts";
-import type { Agent } from "./agents.ts";
+import type { Agent } from "./agents/agents.ts";
+import { modelsOf } from "./agents/models.ts";
+import { type ChildReport, childrenIn } from "./child/report.ts";
 import type { Job } from "./job.ts";
-import { type ChildReport, childrenIn } from "./report.ts";
 import type { Task } from "./request.ts";
 
 export interface Admission {

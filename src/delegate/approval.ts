@@ -1,7 +1,7 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { RoutingConfig } from "../config/routing.ts";
 import { oneLine } from "../ui/say.ts";
-import type { Agent } from "./agents.ts";
+import type { Agent } from "./agents/agents.ts";
 import type { TakeTurn } from "./dialogs.ts";
 
 /** Resolves to why a project agent may not run, or to undefined if it may. The reason holds nothing from the file. */

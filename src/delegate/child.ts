@@ -7,7 +7,7 @@ import { type Choice, chooseModel } from "../models/choose.ts";
 import type { UsableModel } from "../models/resolve.ts";
 import { notesIn } from "../ui/notes.ts";
 import { attempt } from "./attempt.ts";
-import type { startChild } from "./child-session.ts";
+import type { startChild } from "./child/session.ts";
 import type { Job } from "./job.ts";
 
 /** Runs the child, moving down its models on provider faults. Resolves to why it failed, if it did. */
@@ -45,7 +45,7 @@ export async function runChild(job: Job, start: typeof startChild): Promise<stri
 }
 
 async function choose({ models, ctx, parent, signal }: Job, faults: Map<string, string>): Promise<Choice> {
-	const guard = await parent.quota(ctx.modelRegistry);
+	const guard = await parent.models.quota(ctx.modelRegistry);
 	return chooseModel(models, {
 		registry: ctx.modelRegistry,
 		objection: ({ ref }) => faults.get(formatModelId(ref)),

@@ -9,19 +9,19 @@ import { parseModelRef } from "../config/model-ref.ts";
 import { messageOf } from "../errors.ts";
 import { realPathOf } from "../host/paths.ts";
 import { type Admission, admit } from "./admit.ts";
-import { type Agent, readAgents } from "./agents.ts";
+import { type Agent, readAgents } from "./agents/agents.ts";
 import { projectApprovals } from "./approval.ts";
-import { createLedger } from "./changes/ledger.ts";
-import { createChildRuntime } from "./child-runtime.ts";
+import { ABORTED, type ChildReport, queuedReport, type SubagentDetails } from "./child/report.ts";
+import { createChildRuntime } from "./child/runtime.ts";
 import { dialogTurns } from "./dialogs.ts";
 import { dryRun } from "./dry-run.ts";
 import type { Crew, Job } from "./job.ts";
 import type { Parent } from "./parent.ts";
 import { parentTools } from "./parent-tools.ts";
-import { ABORTED, type ChildReport, queuedReport, type SubagentDetails } from "./report.ts";
 import { concurrency, type SubagentCall, type Task, tasksOf, withPrevious } from "./request.ts";
 import { resultOf } from "./result.ts";
 import { runJob } from "./run-job.ts";
+import { createLedger } from "./workspace/ledger.ts";
 
 const DRY_RUN_DELAY_MS = 30;
 
@@ -35,7 +35,7 @@ export type Dispatcher = (
 /** Does the one-time set-up, and returns what runs each call of the tool. */
 export async function createDispatcher(parent: Parent, session: ExtensionContext, known: Agent[]): Promise<Dispatcher> {
 	const takeTurn = dialogTurns(parent.pi);
-	const approve = projectApprovals(parent.routing, takeTurn);
+	const approve = projectApprovals(parent.routing.config, takeTurn);
 	const runtime = await createChildRuntime(session.modelRegistry, parent.equipChild);
 	const crew: Crew = {
 		parent,

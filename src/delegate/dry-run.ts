@@ -1,10 +1,10 @@
 import { createAssistantMessageEventStream, fauxAssistantMessage, fauxToolCall } from "@earendil-works/pi-ai";
 import { type ExtensionContext, SessionManager } from "@earendil-works/pi-coding-agent";
 import { admit } from "./admit.ts";
-import { readAgents } from "./agents.ts";
-import { startChild } from "./child-session.ts";
+import { readAgents } from "./agents/agents.ts";
+import { queuedReport } from "./child/report.ts";
+import { startChild } from "./child/session.ts";
 import type { Crew } from "./job.ts";
-import { queuedReport } from "./report.ts";
 import { runJob } from "./run-job.ts";
 
 /**

@@ -1,5 +1,5 @@
 import { formatCost, promptTokens, totalUsage } from "../models/usage.ts";
-import type { Check, ChildReport } from "./report.ts";
+import type { Check, ChildReport } from "./child/report.ts";
 
 /** The lines that say what a child really did. Lists of files stop at `mostFiles`. */
 export function evidenceOf(child: ChildReport, mostFiles = 20): string[] {

@@ -1,6 +1,6 @@
 import { SKILLS_DIR } from "../host/package.ts";
 import { lazy } from "../lazy.ts";
-import { findAgentFiles } from "./agent-folders.ts";
+import { findAgentFiles } from "./agents/folders.ts";
 import type { Parent } from "./parent.ts";
 
 const loadTool = lazy(() => import("./tool.ts"));
@@ -10,7 +10,7 @@ export function installDelegation(parent: Parent): void {
 	let offered = false;
 
 	parent.pi.on("session_start", async (_event, ctx) => {
-		if (offered || (!parent.routing.roles && findAgentFiles(ctx.cwd).length === 0)) return;
+		if (offered || (!parent.routing.config.roles && findAgentFiles(ctx.cwd).length === 0)) return;
 		offered = await (await loadTool()).offerSubagentTool(parent, ctx);
 	});
 

@@ -1,12 +1,12 @@
 import type { ExtensionToolContext } from "@earendil-works/pi-coding-agent";
 import type { ModelRef } from "../config/model-ref.ts";
-import type { Agent } from "./agents.ts";
-import type { Ledger } from "./changes/ledger.ts";
-import type { ChildRuntime } from "./child-runtime.ts";
+import type { Agent } from "./agents/agents.ts";
+import type { ChildReport } from "./child/report.ts";
+import type { ChildRuntime } from "./child/runtime.ts";
 import type { Parent } from "./parent.ts";
 import type { ParentTools } from "./parent-tools.ts";
-import type { ChildReport } from "./report.ts";
 import type { Task } from "./request.ts";
+import type { Ledger } from "./workspace/ledger.ts";
 
 /** What all children of one session share. */
 export interface Crew {

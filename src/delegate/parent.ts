@@ -1,14 +1,15 @@
 import type { BuildSystemPromptOptions, ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { ConfigFile } from "../config/config-file.ts";
 import type { RoutingConfig } from "../config/routing.ts";
-import type { SessionQuota } from "../models/quota.ts";
+import type { Models } from "../models/install.ts";
 
 export const SUBAGENT_TOOL = "subagent";
 
 /** What delegation needs from the session that delegates. */
 export interface Parent {
 	pi: ExtensionAPI;
-	routing: RoutingConfig;
-	quota: SessionQuota;
+	routing: ConfigFile<RoutingConfig>;
+	models: Models;
 	promptOptions(): BuildSystemPromptOptions | undefined;
 	/** Gives a child what the parent has for its own models. */
 	equipChild(pi: ExtensionAPI): void;

@@ -8,8 +8,8 @@ import {
 	truncateHead,
 } from "@earendil-works/pi-coding-agent";
 import { totalUsage } from "../models/usage.ts";
+import type { ChildReport, SubagentDetails } from "./child/report.ts";
 import { evidenceOf, fileList } from "./evidence-text.ts";
-import type { ChildReport, SubagentDetails } from "./report.ts";
 
 /** Room for the line that names the file with the whole text. */
 const RESERVE = { bytes: 1024, lines: 4 };

@@ -1,9 +1,9 @@
 import { contentText } from "@earendil-works/pi-ai";
 import { messageOf } from "../errors.ts";
+import { ABORTED, type Check } from "./child/report.ts";
+import { startChild } from "./child/session.ts";
 import { runChild } from "./child.ts";
-import { startChild } from "./child-session.ts";
 import type { Job } from "./job.ts";
-import { ABORTED, type Check } from "./report.ts";
 
 const CHECK_TAIL = { lines: 30, characters: 2000 };
 

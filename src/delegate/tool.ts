@@ -4,14 +4,14 @@ import { whileNextRequestIsInFlight } from "../host/idle.ts";
 import { claimTool } from "../host/tools.ts";
 import { lazy } from "../lazy.ts";
 import { oneLine, say } from "../ui/say.ts";
-import { type Agent, readAgents } from "./agents.ts";
+import { type Agent, readAgents } from "./agents/agents.ts";
+import type { SubagentDetails } from "./child/report.ts";
 import type { Dispatcher } from "./dispatch.ts";
 import { type Parent, SUBAGENT_TOOL } from "./parent.ts";
-import type { SubagentDetails } from "./report.ts";
 import { SubagentCall } from "./request.ts";
 
 const loadDispatch = lazy(() => import("./dispatch.ts"));
-const loadRenderers = lazy(() => import("./render.ts"));
+const loadRenderers = lazy(() => import("./view/card.ts"));
 
 const USAGE = `Run subtasks on other models; returns each answer with evidence. A child sees only its task and cannot commit.
 Give agent+task, tasks (parallel) or chain (in order; {previous} is the last answer).

@@ -1,8 +1,9 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ConfigFile } from "../config/config-file.ts";
 import { formatModelRef, sameModel } from "../config/model-ref.ts";
-import type { Roles } from "../config/routing.ts";
+import type { Roles, RoutingConfig } from "../config/routing.ts";
 import { lazy } from "../lazy.ts";
-import type { SessionQuota } from "../models/quota.ts";
+import type { Models } from "../models/install.ts";
 import { say } from "../ui/say.ts";
 import { AUTO, answeringModel, isAuto, type RouteState } from "./route-state.ts";
 import type { Router } from "./router.ts";
@@ -10,7 +11,8 @@ import type { Router } from "./router.ts";
 const loadClassifier = lazy(() => import("../task/classify.ts"));
 
 /** Registers `tiller/auto` when there are roles, and returns its router. */
-export function installRouting(pi: ExtensionAPI, roles: Roles | undefined, quota: SessionQuota) {
+export function installRouting(pi: ExtensionAPI, routing: ConfigFile<RoutingConfig>, { quota }: Models) {
+	const { roles } = routing.config;
 	pi.on("after_provider_response", async ({ headers }, ctx) => {
 		const guard = await quota(ctx.modelRegistry);
 		const model = guard && answeringModel(ctx);

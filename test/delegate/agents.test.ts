@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
-import { parseAgent } from "../../src/delegate/agent-file.ts";
+import { parseAgent } from "../../src/delegate/agents/file.ts";
 import { agentFile } from "../support/agents.ts";
 import { startSession } from "../support/session.ts";
 import { OTHER } from "../support/workspace.ts";

@@ -2,8 +2,8 @@ import type { ExtensionCommandContext, ModelRegistry } from "@earendil-works/pi-
 import { formatModelId, formatModelRef, type ModelRef } from "../../config/model-ref.ts";
 import { openConfigFiles } from "../../config/open.ts";
 import { ROLES, type Roles } from "../../config/routing.ts";
-import { modelsOf } from "../../delegate/agent-models.ts";
-import { readAgents } from "../../delegate/agents.ts";
+import { readAgents } from "../../delegate/agents/agents.ts";
+import { modelsOf } from "../../delegate/agents/models.ts";
 import { nearestChoice, resolveModel } from "../../models/resolve.ts";
 import type { PoolReport } from "../../quota/guard.ts";
 import type { Tiller } from "../tiller-state.ts";
@@ -13,7 +13,7 @@ export async function checkConfiguration(tiller: Tiller, ctx: ExtensionCommandCo
 	const registry = ctx.modelRegistry;
 	// As the files are now, so that a mended one passes without a restart.
 	const { optimizer, routing } = await openConfigFiles();
-	const pools = (await (await tiller.quota(registry))?.report()) ?? [];
+	const pools = (await (await tiller.models.quota(registry))?.report()) ?? [];
 	return [
 		...[optimizer, routing].map(({ path, problems }) => ({
 			subject: path,

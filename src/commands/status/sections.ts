@@ -1,8 +1,8 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { formatModelId, formatModelRef } from "../../config/model-ref.ts";
 import { ROLES } from "../../config/routing.ts";
-import { modelsOf } from "../../delegate/agent-models.ts";
-import { readAgents } from "../../delegate/agents.ts";
+import { readAgents } from "../../delegate/agents/agents.ts";
+import { modelsOf } from "../../delegate/agents/models.ts";
 import { matchingModel } from "../../opening/install.ts";
 import type { PoolReport } from "../../quota/guard.ts";
 import { isAuto, pinnedRole, routeStateOf } from "../../routing/route-state.ts";
@@ -29,7 +29,7 @@ const REPAIRS = {
 };
 
 export async function statusSections(tiller: Tiller, ctx: ExtensionCommandContext): Promise<Section[]> {
-	const pools = await (await tiller.quota(ctx.modelRegistry))?.report("recent");
+	const pools = await (await tiller.models.quota(ctx.modelRegistry))?.report("recent");
 	const sections = {
 		Model: model(ctx),
 		Opening: opening(tiller, ctx),

@@ -2,7 +2,7 @@ import type { Usage } from "@earendil-works/pi-ai";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { authorOf } from "../../branch/entries.ts";
 import { formatModelId } from "../../config/model-ref.ts";
-import { childrenIn } from "../../delegate/report.ts";
+import { childrenIn } from "../../delegate/child/report.ts";
 import { addUsage, formatCost, promptTokens, totalUsage } from "../../models/usage.ts";
 
 /** The session's cache-hit rate and cost, in all and by model, children included. */

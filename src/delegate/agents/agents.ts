@@ -1,9 +1,9 @@
 import { statSync } from "node:fs";
 import { parse } from "node:path";
-import { readTextFile } from "../config/text-file.ts";
-import { messageOf } from "../errors.ts";
-import { AGENT_NAME, type AgentDefinition, brokenAgent, parseAgent } from "./agent-file.ts";
-import { type AgentFile, findAgentFiles } from "./agent-folders.ts";
+import { readTextFile } from "../../config/text-file.ts";
+import { messageOf } from "../../errors.ts";
+import { AGENT_NAME, type AgentDefinition, brokenAgent, parseAgent } from "./file.ts";
+import { type AgentFile, findAgentFiles } from "./folders.ts";
 
 export interface Agent extends AgentFile, AgentDefinition {
 	name: string;

@@ -9,10 +9,10 @@ import {
 	SessionManager,
 	SettingsManager,
 } from "@earendil-works/pi-coding-agent";
-import { SKILLS_DIR } from "../host/package.ts";
-import type { UsableModel } from "../models/resolve.ts";
-import { childTool } from "./child-tools.ts";
-import type { Job } from "./job.ts";
+import { SKILLS_DIR } from "../../host/package.ts";
+import type { UsableModel } from "../../models/resolve.ts";
+import type { Job } from "../job.ts";
+import { childTool } from "./tools.ts";
 
 /** A real Pi session with the parent's instructions, the agent's role, and none of the user's extensions. */
 export async function startChild(
@@ -28,7 +28,7 @@ export async function startChild(
 	const { loader, pi } = await job.runtime.takeResources();
 	pi.on("before_agent_start", ({ systemPromptOptions }) => instruct(systemPromptOptions, job));
 	pi.on("after_provider_response", async ({ headers }, child) => {
-		if (child.model) (await parent.quota(ctx.modelRegistry))?.observe(child.model, headers);
+		if (child.model) (await parent.models.quota(ctx.modelRegistry))?.observe(child.model, headers);
 	});
 	job.runtime.connect(model.provider);
 	const { session } = await createAgentSession({

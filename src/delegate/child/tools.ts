@@ -1,14 +1,14 @@
 import { basename, relative, resolve } from "node:path";
 import type { ToolDefinition, ToolInfo } from "@earendil-works/pi-coding-agent";
-import { messageOf } from "../errors.ts";
-import { READING_TOOLS } from "../host/lending.ts";
-import { isWithin, realPathOf, resolveToolPath } from "../host/paths.ts";
-import { lazy } from "../lazy.ts";
-import type { Changes } from "./changes/ledger.ts";
-import type { Job } from "./job.ts";
+import { messageOf } from "../../errors.ts";
+import { READING_TOOLS } from "../../host/lending.ts";
+import { isWithin, realPathOf, resolveToolPath } from "../../host/paths.ts";
+import { lazy } from "../../lazy.ts";
+import type { Job } from "../job.ts";
+import type { Changes } from "../workspace/ledger.ts";
 
-const loadGitWrites = lazy(() => import("../shell/git-writes.ts"));
-const loadReadsOnly = lazy(() => import("../shell/reads-only.ts"));
+const loadGitWrites = lazy(() => import("../../shell/git-writes.ts"));
+const loadReadsOnly = lazy(() => import("../../shell/reads-only.ts"));
 
 const SHELLS = ["bash", "powershell"];
 const WRITERS = ["write", "edit"];

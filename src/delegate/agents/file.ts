@@ -1,7 +1,7 @@
 import { parseFrontmatter } from "@earendil-works/pi-coding-agent";
 import { Type } from "typebox";
-import { problemsIn, validKeys } from "../config/problems.ts";
-import { messageOf } from "../errors.ts";
+import { problemsIn, validKeys } from "../../config/problems.ts";
+import { messageOf } from "../../errors.ts";
 
 /** A project agent's name reaches the model before the user has approved the file, so it cannot be a sentence. */
 export const AGENT_NAME = /^[\p{L}\p{N}][\p{L}\p{N}_.-]{0,63}$/u;

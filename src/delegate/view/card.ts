@@ -7,11 +7,11 @@ import {
 	type ToolRenderResultOptions,
 } from "@earendil-works/pi-coding-agent";
 import { type Component, Container, Markdown, Spacer, Text, TruncatedText } from "@earendil-works/pi-tui";
-import { formatCost, totalUsage } from "../models/usage.ts";
-import { oneLine, printable } from "../ui/say.ts";
-import { evidenceOf } from "./evidence-text.ts";
-import type { ChildReport, Outcome, SubagentDetails } from "./report.ts";
-import type { SubagentCall } from "./request.ts";
+import { formatCost, totalUsage } from "../../models/usage.ts";
+import { oneLine, printable } from "../../ui/say.ts";
+import type { ChildReport, Outcome, SubagentDetails } from "../child/report.ts";
+import { evidenceOf } from "../evidence-text.ts";
+import type { SubagentCall } from "../request.ts";
 
 const MARKS: Record<Outcome, [color: Parameters<Theme["fg"]>[0], mark: string]> = {
 	queued: ["dim", "○"],

@@ -1,6 +1,6 @@
 import type { ModelRegistry } from "@earendil-works/pi-coding-agent";
-import { type ModelRef, parseModelRef } from "../config/model-ref.ts";
-import { nearestChoice, resolveModel } from "../models/resolve.ts";
+import { type ModelRef, parseModelRef } from "../../config/model-ref.ts";
+import { nearestChoice, resolveModel } from "../../models/resolve.ts";
 import type { Agent } from "./agents.ts";
 
 export interface AgentModels {

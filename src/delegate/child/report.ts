@@ -1,8 +1,8 @@
 import type { Usage } from "@earendil-works/pi-ai";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
-import { oneLine } from "../ui/say.ts";
-import { SUBAGENT_TOOL } from "./parent.ts";
-import type { Task } from "./request.ts";
+import { oneLine } from "../../ui/say.ts";
+import { SUBAGENT_TOOL } from "../parent.ts";
+import type { Task } from "../request.ts";
 
 export type Outcome = "queued" | "running" | "done" | "failed" | "refused" | "aborted" | "skipped";
 
