@@ -10,7 +10,8 @@ import { eventsFor } from "./wire-formats.ts";
  * The script is a list of replies, taken in order, or a function of the request; after the list it says "Done.".
  * A reply is a string, a function of the request, or an object with any of:
  * - `text`, `thinking`, `calls` (see `call`), `finish`, `usage`, `headers`;
- * - `status` and `error`, for an HTTP failure;
+ * - `status` and `error` (a message, or the whole body), for an HTTP failure;
+ * - `raw`, a list or async iterable of strings that are written as they are, in place of the events;
  * - `chunkSize` in characters and `chunkDelay` in ms; `hang` to leave the stream open at its end.
  */
 export async function startServer(script = []) {
@@ -51,11 +52,12 @@ export function calling(name, args) {
 async function send(response, reply, request) {
 	if (reply.status) {
 		response.writeHead(reply.status, { "content-type": "application/json", ...reply.headers });
-		response.end(JSON.stringify({ error: { message: reply.error ?? "scripted failure" } }));
+		const { error = "scripted failure" } = reply;
+		response.end(JSON.stringify(typeof error === "string" ? { error: { message: error } } : error));
 		return;
 	}
 	response.writeHead(200, { "content-type": "text/event-stream", ...reply.headers });
-	for (const event of eventsFor(request.path, reply, request.model)) {
+	for await (const event of reply.raw ?? eventsFor(request.path, reply, request.model)) {
 		if (response.destroyed) return;
 		response.write(event);
 		if (reply.chunkDelay) await sleep(reply.chunkDelay);
@@ -63,8 +65,15 @@ async function send(response, reply, request) {
 	if (!reply.hang) response.end();
 }
 
-function textOf({ content }) {
-	return typeof content === "string" ? content : (content ?? []).map((part) => part.text ?? "").join("\n");
+/** The text of a message, or of a tool result in any API's form. */
+function textOf({ output, content = output }) {
+	if (typeof content === "string") return content;
+	return (content ?? []).map((part) => part.text ?? (part.type === "tool_result" ? textOf(part) : "")).join("\n");
+}
+
+function toolResultsIn(message) {
+	if (message.role === "tool" || message.type === "function_call_output") return [message];
+	return Array.isArray(message.content) ? message.content.filter(({ type }) => type === "tool_result") : [];
 }
 
 /** A request's body, with the parts that tests ask about in one form for every API. */
@@ -80,7 +89,7 @@ export function readBody(raw) {
 		system: [{ content: body.system }, ...messages.filter(isSystem)].map(textOf).filter(Boolean).join("\n\n"),
 		tools: (body.tools ?? []).map((tool) => tool.function?.name ?? tool.name),
 		userTexts: messages.filter(({ role }) => role === "user").map(textOf),
-		toolResults: messages.filter(({ role }) => role === "tool").map(textOf),
+		toolResults: messages.flatMap(toolResultsIn).map(textOf),
 		last: textOf(messages.at(-1) ?? {}),
 	};
 }

@@ -10,6 +10,13 @@ export const PI_PACKAGE =
 export const DEEPSEEK = "deepseek/deepseek-flash";
 export const OTHER = "acme/worker";
 
+/** A reasoning DeepSeek model, and a model of another family, on each of the three APIs. */
+export const APIS = [
+	{ api: "Chat Completions", deepseek: DEEPSEEK, other: OTHER },
+	{ api: "Anthropic Messages", deepseek: "anthropic-style/deepseek-reasoner", other: "anthropic-style/poet" },
+	{ api: "Responses", deepseek: "responses-style/deepseek-reasoner", other: "responses-style/sage" },
+];
+
 export function piExample(path) {
 	return join(PI_PACKAGE, "examples", "extensions", path);
 }
@@ -35,9 +42,15 @@ function providersAt(baseUrl) {
 			model("eyes", { input: ["text", "image"] }),
 			model("tiny", { reasoning: false, contextWindow: 20_000 }),
 		]),
-		"anthropic-style": provider("anthropic-messages", [model("deepseek-chat", { reasoning: false })]),
+		"anthropic-style": provider("anthropic-messages", [
+			model("deepseek-chat", { reasoning: false }),
+			model("deepseek-reasoner"),
+			model("poet"),
+		]),
 		"responses-style": provider("openai-responses", [
 			model("deepseek-chat", { reasoning: false, compat: { supportsStrictMode: true } }),
+			model("deepseek-reasoner"),
+			model("sage"),
 		]),
 	};
 }
