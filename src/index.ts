@@ -4,6 +4,7 @@ import { installCommands } from "./commands/install.ts";
 import { openConfigFiles } from "./config/open.ts";
 import { installDelegation } from "./delegate/install.ts";
 import { claimHost } from "./host/guard.ts";
+import { streamParentThroughLayers } from "./host/stream.ts";
 import { installModels } from "./models/install.ts";
 import { installStatusTool } from "./opening/status-tool.ts";
 import { installRouting } from "./routing/install.ts";
@@ -21,6 +22,7 @@ export default async function tiller(pi: ExtensionAPI): Promise<void> {
 
 	renderNotes(pi);
 	markInputOrigins(pi);
+	streamParentThroughLayers(pi, answeringModel);
 	const router = installRouting(pi, routing, models);
 	const opening = installModelSupport(pi, { config, answering: answeringModel });
 	installStatusTool(opening);

@@ -1,0 +1,155 @@
+// The one place where features watch, hold back or end a model's reply while it streams.
+//
+// A feature adds a layer to its session. A request passes down through the layers that want it,
+// and the provider's events pass back up. Pi has no hook for this, so the parent's provider is
+// wrapped for the length of a run (`provider-wrap.ts`). A child's stream is ours already.
+import type { StreamFn } from "@earendil-works/pi-agent-core";
+import {
+	type Api,
+	type AssistantMessageEvent,
+	lazyStream,
+	type Model,
+	type SimpleStreamOptions,
+	type TranscriptContext,
+} from "@earendil-works/pi-ai";
+import type { AgentSession, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ModelId } from "../config/model-ref.ts";
+import { lazy } from "../lazy.ts";
+import { isVirtual } from "./virtual-model.ts";
+
+const loadProviderWrap = lazy(() => import("./provider-wrap.ts"));
+
+/** In the order in which they see the provider's events. */
+const POSITIONS = ["provider", "repair", "screen"] as const;
+
+export interface ModelRequest {
+	/** The model that really answers, never a virtual one. */
+	model: Model<Api>;
+	context: TranscriptContext;
+	options: SimpleStreamOptions;
+	ctx: ExtensionContext;
+}
+
+export type ReplyEvents = AsyncIterable<AssistantMessageEvent>;
+
+export type Send = (request: ModelRequest) => ReplyEvents;
+
+export interface StreamLayer {
+	position: (typeof POSITIONS)[number];
+	/** Asked before each of the session's own requests. Summaries never reach a layer. */
+	wants(model: Model<Api>, ctx: ExtensionContext): boolean;
+	/**
+	 * Calls `send`, and passes on, holds back or replaces its events. A `done` or `error` event
+	 * ends the reply and closes the provider's stream.
+	 *
+	 * An event's `partial` is one object that the provider goes on changing: it may be ahead of
+	 * the event, and is marked as aborted after a cut. Copy what you keep.
+	 */
+	stream(request: ModelRequest, send: Send): ReplyEvents;
+}
+
+const sessions = new WeakMap<ExtensionAPI, { layers: StreamLayer[]; ctx?: ExtensionContext }>();
+
+/** Adds a layer to the parent or to a child. Call it before the run that it should see. */
+export function addStreamLayer(pi: ExtensionAPI, layer: StreamLayer): void {
+	const session = sessions.get(pi) ?? { layers: [] };
+	if (session.layers.length === 0) {
+		sessions.set(pi, session);
+		pi.on("turn_start", (_event, ctx) => {
+			session.ctx = ctx;
+		});
+	}
+	session.layers.push(layer);
+	session.layers.sort((a, b) => POSITIONS.indexOf(a.position) - POSITIONS.indexOf(b.position));
+}
+
+/** Sends the parent's requests through its layers. A provider that no layer wants is left alone. */
+export function streamParentThroughLayers(
+	pi: ExtensionAPI,
+	answering: (ctx: ExtensionContext) => ModelId | undefined,
+): void {
+	const wrapped = new Map<string, { api: Api; unwrap(): void }>();
+
+	// The first hook after routing, so the model is known unless another extension's router chose it.
+	pi.on("context_with_system", async (_event, ctx) => {
+		const { modelRegistry: registry } = ctx;
+		const id = answering(ctx);
+		const next = (id && registry.find(id.provider, id.id)) ?? ctx.model;
+		if (!next) return;
+		const wanted = (isVirtual(next) ? registry.getAvailable() : [next]).filter(
+			(model) => !isVirtual(model) && layersFor(pi, model, ctx).length > 0,
+		);
+		for (const [provider, model] of new Map(wanted.map((model) => [model.provider, model]))) {
+			if (wrapped.get(provider)?.api === model.api) continue;
+			const { wrapProvider } = await loadProviderWrap();
+			wrapped.get(provider)?.unwrap();
+			const unwrap = wrapProvider(registry, model, (inner) => throughLayers(pi, inner));
+			wrapped.set(provider, { api: model.api, unwrap });
+		}
+	});
+
+	// Between runs the providers are the user's own again, for /login, /model and other extensions.
+	function restore(): void {
+		for (const { unwrap } of wrapped.values()) unwrap();
+		wrapped.clear();
+	}
+	pi.on("agent_settled", restore);
+	pi.on("session_shutdown", restore);
+}
+
+/** Sends a child's requests through the layers that were added to its `pi`. */
+export function streamChildThroughLayers(pi: ExtensionAPI, { agent }: AgentSession): void {
+	agent.streamFunction = throughLayers(pi, agent.streamFunction);
+}
+
+function layersFor(pi: ExtensionAPI, model: Model<Api>, ctx: ExtensionContext): StreamLayer[] {
+	return sessions.get(pi)?.layers.filter((layer) => layer.wants(model, ctx)) ?? [];
+}
+
+function throughLayers(pi: ExtensionAPI, inner: StreamFn) {
+	return (model: Model<Api>, context: TranscriptContext, options: SimpleStreamOptions = {}) => {
+		async function start(): Promise<ReplyEvents> {
+			const ctx = sessions.get(pi)?.ctx;
+			// Summaries, children and other extensions share the provider, under other session ids.
+			// Pi's cache warming repeats a request with the session's id, but under its own signal.
+			const isOwn = ctx && options.sessionId === ctx.sessionManager.getSessionId() && options.signal === ctx.signal;
+			const layers = isOwn ? layersFor(pi, model, ctx) : [];
+			if (!ctx || layers.length === 0) return inner(model, context, options);
+			return runLayers(layers, { model, context, options, ctx }, inner);
+		}
+		return lazyStream(model, start, undefined, options.signal);
+	};
+}
+
+async function* runLayers(layers: StreamLayer[], request: ModelRequest, inner: StreamFn): ReplyEvents {
+	/** The provider's streams that have not ended by themselves. */
+	const open = new Set<AbortController>();
+
+	async function* askProvider({ model, context, options }: ModelRequest): ReplyEvents {
+		const connection = new AbortController();
+		open.add(connection);
+		const signal = AbortSignal.any([connection.signal, ...(options.signal ? [options.signal] : [])]);
+		for await (const event of await inner(model, context, { ...options, signal })) {
+			if (event.type === "done" || event.type === "error") open.delete(connection);
+			yield event;
+		}
+	}
+
+	const send = layers.reduce<Send>((next, layer) => (request) => layer.stream(request, next), askProvider);
+	try {
+		for await (const event of send(request)) {
+			if (event.type !== "done" && event.type !== "error") yield event;
+			else return yield request.options.signal?.aborted ? asAborted(event) : event;
+		}
+		throw new Error("The reply's stream ended without a result.");
+	} finally {
+		for (const connection of open) connection.abort();
+	}
+}
+
+/** The user's abort wins over whatever ending a layer chose at the same moment. */
+function asAborted(event: AssistantMessageEvent & { type: "done" | "error" }): AssistantMessageEvent {
+	const reply = event.type === "done" ? event.message : event.error;
+	const errorMessage = reply.stopReason === "aborted" ? reply.errorMessage : "Request was aborted";
+	return { type: "error", reason: "aborted", error: { ...reply, stopReason: "aborted", errorMessage } };
+}

@@ -1,0 +1,136 @@
+import { describe, expect, test, vi } from "vitest";
+import { addStreamLayer, streamParentThroughLayers } from "../../src/host/stream.ts";
+import { calling } from "../support/server.ts";
+import { startSession, testWorkspace } from "../support/session.ts";
+import { APIS, OTHER } from "../support/workspace.ts";
+
+/** Ends the reply at the word "STOP", with the text "Cut." */
+async function* cutAtStop(request, send) {
+	for await (const event of send(request)) {
+		if (event.type !== "text_delta" || !event.delta.includes("STOP")) yield event;
+		else {
+			const message = { ...event.partial, content: [{ type: "text", text: "Cut." }], stopReason: "stop" };
+			yield { type: "done", reason: "stop", message };
+		}
+	}
+}
+
+function withLayer({ layer, before = [], ...options }) {
+	const install = (pi) => {
+		streamParentThroughLayers(pi, ({ model }) => model);
+		addStreamLayer(pi, { position: "repair", wants: () => true, stream: cutAtStop, ...layer });
+	};
+	return startSession({ extensions: [], factories: [...before, install], model: OTHER, ...options });
+}
+
+const ENDLESS = { text: "STOP", hang: true };
+
+describe.each(APIS)("on $api", ({ other }) => {
+	test("a layer ends a reply cleanly, and the connection is closed", async () => {
+		const first = { thinking: "Look first.", ...calling("bash", { command: "echo seen" }) };
+		const { session, prompt, requests } = await withLayer({ model: other, script: [first, ENDLESS] });
+		await prompt("Go.");
+		expect(requests[1].toolResults).toEqual(["seen\n"]);
+		expect(requests[1].raw).toContain("Look first.");
+		expect(session.messages.at(-1)).toMatchObject({ stopReason: "stop", content: [{ text: "Cut." }] });
+		await vi.waitFor(() => expect(requests[1].closedAt).toBeDefined(), 10_000);
+	});
+});
+
+test("the user's abort wins over a cut", async () => {
+	const layer = {
+		async *stream(request, send) {
+			for await (const event of cutAtStop(request, send)) {
+				if (event.type === "done") request.ctx.abort();
+				yield event;
+			}
+		},
+	};
+	const { session, prompt } = await withLayer({ layer, script: [ENDLESS] });
+	await prompt("Go.");
+	expect(session.messages.at(-1).stopReason).toBe("aborted");
+});
+
+test("a summary passes by the layers", async () => {
+	const settings = { compaction: { keepRecentTokens: 1 } };
+	const { session, prompt } = await withLayer({ settings, script: () => "STOP and more" });
+	await prompt("One.");
+	await prompt("Two.");
+	expect((await session.compact()).summary).toContain("STOP and more");
+});
+
+test("a provider that no layer wants is never registered", async () => {
+	const seen = [];
+	const watch = (pi) =>
+		pi.on("before_provider_request", (_event, ctx) => void seen.push(ctx.modelRegistry.getRegisteredProviderIds()));
+	const { prompt } = await withLayer({ layer: { wants: () => false }, before: [watch] });
+	await prompt("Go.");
+	expect(seen).toEqual([[]]);
+});
+
+describe("another extension's provider is wrapped for a run, and is as it was afterwards", () => {
+	const cost = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+	const entry = (id, more) => ({ id, name: id, input: ["text"], cost, contextWindow: 99_000, maxTokens: 99, ...more });
+	const configured = (baseUrl) => (pi) =>
+		pi.registerProvider("theirs", {
+			baseUrl,
+			apiKey: "key",
+			api: "openai-completions",
+			headers: { "x-theirs": "yes" },
+			models: [entry("usual"), entry("odd", { api: "anthropic-messages" })],
+		});
+	const native = () => (pi) =>
+		pi.on("session_start", (_event, { modelRegistry }) => {
+			const acme = modelRegistry.getProvider("acme");
+			class Theirs {
+				#base = acme;
+				id = "theirs";
+				name = "Theirs";
+				auth = acme.auth;
+				getModels() {
+					return this.#base.getModels().map((model) => ({ ...model, provider: this.id }));
+				}
+				streamSimple(model, context, options) {
+					return this.#base.streamSimple(model, context, { ...options, headers: { "x-theirs": "yes" } });
+				}
+			}
+			pi.registerProvider(new Theirs());
+		});
+
+	test.each([
+		["a configured one", configured, "theirs/usual"],
+		["a configured one, on a model with an API of its own", configured, "theirs/odd"],
+		["an instance of a class", native, "theirs/worker"],
+	])("%s", async (_name, extension, model) => {
+		const workspace = await testWorkspace({ script: [ENDLESS, ENDLESS] });
+		const { session, prompt, setModel } = await withLayer({ workspace, before: [extension(workspace.server.url)] });
+		const runtime = session.modelRuntime;
+		const state = async () => ({
+			models: await runtime.refresh({ allowNetwork: false }).then(() => runtime.getAvailable()),
+			config: runtime.getRegisteredProviderConfig("theirs"),
+			native: runtime.getRegisteredNativeProvider("theirs"),
+		});
+		const before = await state();
+		await setModel(model);
+		for (const turn of [0, 1]) {
+			await prompt("Go.");
+			expect(session.getLastAssistantText()).toBe("Cut.");
+			expect(workspace.requests[turn].headers["x-theirs"]).toBe("yes");
+			expect(await state()).toEqual(before);
+		}
+	});
+});
+
+test("a model that another extension's router picks goes through the layers", async () => {
+	const router = (pi) =>
+		pi.registerVirtualModel({
+			provider: "their",
+			id: "router",
+			name: "Router",
+			route: (_request, ctx) => ({ model: ctx.modelRegistry.find("acme", "spare"), thinkingLevel: "off" }),
+		});
+	const { session, prompt } = await withLayer({ before: [router], model: "their/router", script: [ENDLESS] });
+	await prompt("Go.");
+	expect(session.getLastAssistantText()).toBe("Cut.");
+	expect(session.modelRuntime.getRegisteredProviderIds()).toEqual([]);
+});
