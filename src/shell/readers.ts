@@ -1,3 +1,4 @@
+import { ghReads } from "./gh-reads.ts";
 import { gitReads } from "./git-reads.ts";
 import { hasOnlyOptions, hasOption, type OptionSyntax, splitOptions, words } from "./options.ts";
 import { awkReads, sedReads } from "./text-programs.ts";
@@ -52,6 +53,7 @@ function only(options: string, syntax: OptionSyntax, operand: RegExp): Rule {
 const RULES = new Map<string, Rule>(
 	Object.entries({
 		git: gitReads,
+		gh: ghReads,
 		sed: sedReads,
 		awk: awkReads,
 		gawk: awkReads,

@@ -7,7 +7,7 @@ import { splitFind, splitShell, unwrap } from "./wrappers.ts";
 
 /** All that may be put in a reader's environment. */
 const HARMLESS_SETTING =
-	/^((LC_\w+|LANG|TZ|TERM|COLUMNS|NO_COLOR|FORCE_COLOR|CLICOLOR|GIT_OPTIONAL_LOCKS)=.*|(GIT_)?PAGER=(cat)?)$/s;
+	/^((LC_\w+|LANG|TZ|TERM|COLUMNS|NO_COLOR|FORCE_COLOR|CLICOLOR|GIT_OPTIONAL_LOCKS)=.*|(GIT_|GH_)?PAGER=(cat)?)$/s;
 /** Variables that the shell obeys, or that may be exported already and steer a reader. */
 const STEERING_VARIABLE =
 	/PATH$|^(IFS|ENV|HOME|SHELL|TMPDIR|PS4|POSIXLY_CORRECT)$|^(BASH|LD_|DYLD_|GIT_|XDG_|LESS)|PAGER|OPT/;

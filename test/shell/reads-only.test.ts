@@ -47,12 +47,32 @@ const READERS = lines`
 	bash -lc 'ls | wc -l'
 	printf '%s\n' "$(cat a)" $((1 + 2))
 	set -euo pipefail; date +%F
+	gh pr view 12 --json title,body -q .title && gh pr diff 12 --name-only | head
+	gh issue list -R owner/repo --label bug -L 5; gh -R owner/repo issue view 3 --comments
+	GH_PAGER= gh pr --repo owner/repo checks; gh run list -w ci.yml; gh auth status
+	gh api repos/{owner}/{repo}/pulls/1/comments --paginate --jq '.[].body'
+	gh api -X GET search/issues -f q=crash; gh api graphql -f query='{ viewer { login } }'
 	jq .scripts package.json <<< '{}'
 `;
 
 const OTHERS = lines`
 	rm a
 	npm test
+	gh pr merge 12
+	gh pr checkout 12
+	gh pr -t view create
+	gh pr view 12 --web
+	gh issue comment 3 --body list
+	gh repo clone owner/view
+	gh auth token
+	gh auth status -t
+	gh run download 1
+	gh api repos/o/r/issues -f title=x
+	gh api -XDELETE repos/o/r
+	gh api repos/o/r/issues --input body.json
+	gh api -X GET search/code -F q=@.env
+	gh api graphql -f query='mutation { x }'
+	gh co 12
 	./ls
 	/tmp/bin/ls
 	./tool --version

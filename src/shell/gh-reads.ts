@@ -1,0 +1,45 @@
+// Tells the GitHub CLI's commands that only read from those that change something.
+import { hasOnlyOptions, hasOption, splitOptions, valuesOf, words } from "./options.ts";
+import { hidesOption, isFixed } from "./unknown-text.ts";
+
+/** `auth token` is absent because it prints a secret, and `download` because it writes files. */
+const READING_COMMANDS = new RegExp(
+	`^(${[
+		"(pr|issue|repo|run|release|workflow|gist|project|ruleset) (view|list|ls)",
+		"(label|cache) (list|ls)",
+		"(pr|issue|auth) status",
+		"pr (diff|checks)",
+		"search (code|commits|issues|prs|repos)",
+		"status",
+		"version",
+	].join("|")})$`,
+);
+
+const API_OPTIONS = words(`-X --method -H --header -q --jq -t --template -i --include --paginate
+	--slurp --silent -f --raw-field -F --field`);
+
+/** Whether `gh` with these arguments changes nothing, here or on GitHub. */
+export function ghReads(args: string[]): boolean {
+	if (args.some(hidesOption)) return false;
+	const [group, ...rest] = splitOptions(args, { short: "R", long: ["--repo"], ordered: true }).operands;
+	if (group === "api") return apiReads(rest);
+	const line = splitOptions(rest, { short: "RqtLlsSaAbBHe", long: ["--repo"] });
+	if (hasOption(line, "--web", "--show-token")) return false;
+	// `-w` opens a browser, except where it names a workflow. `-t` shows the token in `auth status`.
+	if (hasOption(line, "-w") && group !== "run") return false;
+	if (hasOption(line, "-t") && group === "auth") return false;
+	return READING_COMMANDS.test([group, ...line.operands.slice(0, 1)].join(" "));
+}
+
+/** A field turns the request into a POST, unless the method is given. */
+function apiReads(args: string[]): boolean {
+	const long = words("--method --header --jq --template --raw-field --field");
+	const line = splitOptions(args, { short: "XHqtfF", long });
+	const methods = valuesOf(line, "-X", "--method");
+	const fields = valuesOf(line, "-f", "-F", "--raw-field", "--field");
+	// `@file` would send a local file, and a full URL could send it anywhere.
+	if (fields.some((field) => field.includes("=@")) || line.operands.join().includes("://")) return false;
+	if (!hasOnlyOptions(line, API_OPTIONS) || /method/i.test(valuesOf(line, "-H", "--header").join())) return false;
+	if (line.operands[0] === "graphql") return fields.every((field) => isFixed(field) && !field.includes("mutation"));
+	return methods.length > 0 ? methods.every((method) => /^get$/i.test(method)) : fields.length === 0;
+}
