@@ -1,8 +1,9 @@
-import { existsSync } from "node:fs";
+// A config file in Pi's agent directory, kept current: read at start-up, and again when it changes.
 import { join } from "node:path";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../errors.ts";
 import { lazy } from "../lazy.ts";
+import { readTextFile, revisionOf } from "./text-file.ts";
 
 const loadJsonc = lazy(() => import("./jsonc.ts"));
 
@@ -11,43 +12,63 @@ export interface Parsed<Config> {
 	problems: string[];
 }
 
-/** A JSON file in Pi's agent directory. What is missing or invalid in it takes its default. */
+export interface Parser<Config> {
+	parse(json: Record<string, unknown>): Parsed<Config>;
+	/** The settings for a file that does not parse. `earlier` is from when it last did. */
+	broken(cause: string, mentions: (key: string) => boolean, earlier?: Config): Parsed<Config>;
+}
+
+/** What is missing or invalid in the file takes its default. */
 export interface ConfigFile<Config> extends Parsed<Config> {
 	path: string;
-	/** Reads the file again. */
-	refresh(): Promise<void>;
+	/**
+	 * Reads the file again if it has changed, and resolves to whether it had. Otherwise this costs
+	 * one `stat`, and `config` and `problems` stay the same objects.
+	 */
+	refresh(): Promise<boolean>;
 	/** Sets top-level keys, or removes those given as undefined. Refuses a file that does not parse. */
 	save(changes: Record<string, unknown>): Promise<void>;
 }
 
-/** Most users have no such file, and then nothing that reads one is loaded. */
+/** Most users have no such file, and then nothing that parses one is loaded. */
 export async function openConfigFile<Config>(
 	name: string,
 	defaults: Config,
-	loadParser: () => Promise<(json: Record<string, unknown>) => Parsed<Config>>,
+	loadParser: () => Promise<Parser<Config>>,
 ): Promise<ConfigFile<Config>> {
 	const path = join(getAgentDir(), name);
+	let revision: string | undefined;
+	let lastParsed: Config | undefined;
 
-	async function read(): Promise<Parsed<Config>> {
-		if (!existsSync(path)) return { config: defaults, problems: [] };
+	async function refresh(): Promise<boolean> {
+		if (revisionOf(path) === revision) return false;
+		const [{ parseObject, mentionsKey }, parser] = [await loadJsonc(), await loadParser()];
+		// Nothing below waits, so a caller that finds this revision also finds its settings.
+		revision = revisionOf(path);
+		let text = "";
 		try {
-			const json = (await loadJsonc()).readObject(path);
-			return (await loadParser())(json);
+			text = revision ? readTextFile(path) : "";
+			Object.assign(file, parser.parse(parseObject(text)));
+			lastParsed = revision ? file.config : undefined;
 		} catch (error) {
-			return { config: defaults, problems: [`${messageOf(error)}, so the defaults apply`] };
+			Object.assign(
+				file,
+				parser.broken(messageOf(error), (key) => mentionsKey(text, key), lastParsed),
+			);
 		}
+		return true;
 	}
 
 	const file: ConfigFile<Config> = {
 		path,
-		...(await read()),
-		async refresh() {
-			Object.assign(file, await read());
-		},
+		config: defaults,
+		problems: [],
+		refresh,
 		async save(changes) {
 			await (await loadJsonc()).saveKeys(path, changes);
-			await file.refresh();
+			await refresh();
 		},
 	};
+	await refresh();
 	return file;
 }

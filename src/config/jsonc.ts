@@ -1,9 +1,11 @@
+// Reading and editing JSON with comments, so that a save changes only the keys that it names.
 import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { dirname } from "node:path";
 import { withFileMutationQueue } from "@earendil-works/pi-coding-agent";
 import jsonc from "jsonc-parser";
 import { messageOf } from "../errors.ts";
+import { isRecord } from "./as-meant.ts";
 import { readTextFile } from "./text-file.ts";
 
 /** Parses JSON as people type it: comments, trailing commas, or nothing at all. */
@@ -18,12 +20,13 @@ export function parseObject(text: string): Record<string, unknown> {
 		throw new Error(`invalid JSON at line ${lines.length}, column ${column} (${cause.toLowerCase()})`);
 	}
 	if (value === undefined) return {};
-	if (typeof value !== "object" || value === null || Array.isArray(value)) throw new Error("it is not a JSON object");
+	if (!isRecord(value)) throw new Error("it is not a JSON object");
 	return { ...value };
 }
 
-export function readObject(path: string): Record<string, unknown> {
-	return parseObject(readTextFile(path));
+/** Whether text that may not parse has this key outside its comments. */
+export function mentionsKey(text: string, key: string): boolean {
+	return new RegExp(`\\b${key}\\W?\\s*[:：=]`, "i").test(jsonc.stripComments(text));
 }
 
 /** The text of a file that a command is about to change. Throws for a broken one, which is the user's to mend. */

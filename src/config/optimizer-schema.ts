@@ -1,5 +1,7 @@
+// The schema of pi-dsh-optimizer.json, and reading that file's JSON into its settings.
 import { Type } from "typebox";
-import type { Parsed } from "./config-file.ts";
+import { asMeant } from "./as-meant.ts";
+import type { Parsed, Parser } from "./config-file.ts";
 import { DEFAULTS, MODES, OPENINGS, type OptimizerConfig } from "./optimizer.ts";
 import { problemsIn, validKeys } from "./problems.ts";
 
@@ -26,6 +28,12 @@ export const OptimizerFile = Type.Object(
 	{ additionalProperties: false, title: "pi-dsh-optimizer.json" },
 );
 
-export function parseOptimizerConfig(json: Record<string, unknown>): Parsed<OptimizerConfig> {
+export function parseOptimizerConfig(written: Record<string, unknown>): Parsed<OptimizerConfig> {
+	const json = asMeant(OptimizerFile, written) as Record<string, unknown>;
 	return { config: { ...DEFAULTS, ...validKeys(OptimizerFile, json) }, problems: problemsIn(OptimizerFile, json) };
 }
+
+export const optimizerParser: Parser<OptimizerConfig> = {
+	parse: parseOptimizerConfig,
+	broken: (cause) => ({ config: DEFAULTS, problems: [`${cause}, so the defaults apply`] }),
+};

@@ -1,9 +1,11 @@
+// The schema of model-routing.json, and reading that file's JSON into its settings.
 import { Type } from "typebox";
-import type { Parsed } from "./config-file.ts";
-import { ModelRefText, parseModelRef } from "./model-ref.ts";
+import { asMeant, isRecord } from "./as-meant.ts";
+import type { Parsed, Parser } from "./config-file.ts";
+import { inAnyCase, MODEL_REF_PATTERN, ModelRefText, parseModel, parseModelRef } from "./model-ref.ts";
 import { problemsIn, validKeys } from "./problems.ts";
 import { parseQuota, QuotaSetting } from "./quota.ts";
-import { ROLES, type Role, type Roles, type RoutingConfig } from "./routing.ts";
+import { ROLES, ROUTING_DEFAULTS, type Role, type Roles, type RoutingConfig, roleNamed } from "./routing.ts";
 
 const role = (description: string) =>
 	Type.Union([ModelRefText, Type.Array(ModelRefText, { minItems: 1 })], { description });
@@ -19,14 +21,35 @@ const RolesSetting = Type.Object(
 	{ additionalProperties: false, description: "The models of tiller/auto. A list is in fallback order." },
 );
 
+const AliasTarget = Type.String({
+	pattern: `^(${inAnyCase(ROLES)})$|${MODEL_REF_PATTERN}`,
+	description: `a role (${ROLES.join(", ")}) or provider/model:thinking`,
+});
+
 export const RoutingFile = Type.Object(
 	{
 		$schema: Type.Optional(Type.String()),
 		roles: Type.Optional(RolesSetting),
+		aliases: Type.Optional(
+			Type.Record(Type.String(), AliasTarget, {
+				description: "What the model in an agent file stands for. default covers files that name none.",
+			}),
+		),
+		budget: Type.Optional(
+			Type.Number({ minimum: 0, description: "Dollars for one session, on any model, children included." }),
+		),
+		classifier: Type.Optional(
+			Type.String({ pattern: "^[^/\\s]+/\\S+$", description: "the provider/id of one of Pi's decision models" }),
+		),
+		exemptExtensions: Type.Optional(
+			Type.Array(Type.String({ pattern: "\\S", description: "an extension's name" }), {
+				description: "Extensions whose hooks are not lent to children, as /tiller doctor names them.",
+			}),
+		),
 		quota: Type.Optional(QuotaSetting),
 		projectAgents: Type.Optional(
 			Type.Enum(["ask", "allow"], {
-				default: "ask",
+				default: ROUTING_DEFAULTS.projectAgents,
 				description: "allow lets a project's agents run where there is no UI to ask in.",
 			}),
 		),
@@ -34,27 +57,66 @@ export const RoutingFile = Type.Object(
 	{ additionalProperties: false, title: "model-routing.json" },
 );
 
-export function parseRoutingConfig({ quota, roles, ...rest }: Record<string, unknown>): Parsed<RoutingConfig> {
+const NO_REQUESTS = "no request is sent until the budget is mended, or set with /tiller budget";
+
+export function parseRoutingConfig(written: Record<string, unknown>): Parsed<RoutingConfig> {
+	const { quota, roles, budget, ...rest } = asMeant(RoutingFile, written) as Record<string, unknown>;
+	const valid = validKeys(RoutingFile, { ...rest, budget });
 	const guard = parseQuota(quota);
-	const roleProblems = roles === undefined ? [] : problemsIn(RolesSetting, roles, "roles");
+	const budgetProblems = budget === undefined ? [] : problemsIn(RoutingFile, { budget });
 	return {
 		config: {
 			roles: parseRoles(roles),
+			aliases: parseAliases(rest.aliases),
+			budget: budgetProblems.length > 0 ? "unreadable" : valid.budget,
+			classifier: parseModel(valid.classifier ?? ""),
+			exemptExtensions: valid.exemptExtensions?.map((name) => name.toLowerCase()) ?? [],
 			pools: guard.pools,
-			projectAgents: validKeys(RoutingFile, rest).projectAgents ?? "ask",
+			isQuotaGuardOff: guard.pools.length < [quota ?? []].flat().length,
+			projectAgents: valid.projectAgents ?? ROUTING_DEFAULTS.projectAgents,
 		},
-		problems: [...problemsIn(RoutingFile, rest), ...roleProblems, ...guard.problems],
+		problems: [
+			...problemsIn(RoutingFile, rest),
+			...(roles === undefined ? [] : problemsIn(RolesSetting, roles, "roles")),
+			...budgetProblems.map((problem) => `${problem}, so ${NO_REQUESTS}`),
+			...guard.problems,
+		],
 	};
 }
 
-/** Keeps whatever is valid. Were tiller/auto to vanish over a typo, Pi would exit or pick another model unexplained. */
+export const routingParser: Parser<RoutingConfig> = {
+	parse: parseRoutingConfig,
+	broken(cause, mentions, earlier) {
+		// A slip while editing must not take the roles and limits from a running session.
+		const kept = earlier ?? ROUTING_DEFAULTS;
+		const budget = kept.budget ?? (mentions("budget") ? "unreadable" : undefined);
+		const isQuotaGuardOff = kept.isQuotaGuardOff || (mentions("quota") && kept.pools.length === 0);
+		const effects = [
+			earlier ? "its earlier settings still apply" : "the defaults apply",
+			isQuotaGuardOff && "the quota guard is off",
+			budget === "unreadable" && NO_REQUESTS,
+		];
+		const problem = `${cause}, so ${effects.filter(Boolean).join(", and ")}`;
+		return { config: { ...kept, budget, isQuotaGuardOff }, problems: [problem] };
+	},
+};
+
+/** Keeps whatever is valid. If a typo removed tiller/auto, Pi would exit or pick another model. */
 function parseRoles(json: unknown): Roles | undefined {
-	if (typeof json !== "object" || json === null) return undefined;
+	if (!isRecord(json)) return undefined;
 	const written = (name: Role) =>
-		[(json as Record<string, unknown>)[name]]
-			.flat()
-			.flatMap((text) => (typeof text === "string" && parseModelRef(text)) || []);
+		[json[name]].flat().flatMap((text) => (typeof text === "string" && parseModelRef(text.trim())) || []);
 	const modelsOf = (name: Role) =>
 		[written(name), name === "plan" ? written("complex") : []].find(({ length }) => length > 0) ?? written("routine");
 	return Object.fromEntries(ROLES.map((name) => [name, modelsOf(name)])) as Roles;
+}
+
+/** Keeps the valid entries. */
+function parseAliases(json: unknown): RoutingConfig["aliases"] {
+	return new Map(
+		Object.entries(isRecord(json) ? json : {}).flatMap(([name, text]) => {
+			const target = typeof text === "string" && (roleNamed(text) ?? parseModelRef(text));
+			return target ? [[name.trim().toLowerCase(), target]] : [];
+		}),
+	);
 }

@@ -1,4 +1,5 @@
-import type { ModelRef } from "./model-ref.ts";
+// The settings of model-routing.json as typed values, and their defaults.
+import type { ModelId, ModelRef } from "./model-ref.ts";
 import type { QuotaPool } from "./quota.ts";
 
 export const ROLES = ["plan", "routine", "complex", "docs", "vision"] as const;
@@ -10,6 +11,32 @@ export type Roles = Record<Role, ModelRef[]>;
 
 export interface RoutingConfig {
 	roles?: Roles;
+	/** What a word in an agent file's `model` stands for. The keys are in lower case. */
+	aliases: ReadonlyMap<string, Role | ModelRef>;
+	/**
+	 * Dollars for one session. "unreadable" means that the user set a limit and we cannot tell
+	 * which, so no request may be sent until they mend it or set one for the session.
+	 */
+	budget?: number | "unreadable";
+	/** The decision model that is asked for a message's role. */
+	classifier?: ModelId;
+	/** Extensions whose hooks are not lent to children, by name in lower case. */
+	exemptExtensions: string[];
 	pools: QuotaPool[];
+	/** The file has a quota pool that could not be read, so that pool guards nothing. */
+	isQuotaGuardOff: boolean;
 	projectAgents: "ask" | "allow";
+}
+
+export const ROUTING_DEFAULTS: RoutingConfig = {
+	aliases: new Map(),
+	exemptExtensions: [],
+	pools: [],
+	isQuotaGuardOff: false,
+	projectAgents: "ask",
+};
+
+/** The role with this name, in any case. */
+export function roleNamed(name: string): Role | undefined {
+	return ROLES.find((role) => role === name.toLowerCase());
 }

@@ -1,4 +1,6 @@
+// Reading the files that users write by hand, and telling when one has changed.
 import { readFileSync, statSync } from "node:fs";
+import { messageOf } from "../errors.ts";
 
 const MAX_BYTES = 1024 * 1024;
 
@@ -12,5 +14,16 @@ export function readTextFile(path: string): string {
 		return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
 	} catch {
 		throw new Error("it is not UTF-8 text; save it as UTF-8");
+	}
+}
+
+/** Text that differs whenever the file does. Undefined when there is no file. */
+export function revisionOf(path: string): string | undefined {
+	try {
+		const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
+		return stats && [stats.ino, stats.size, stats.ctimeNs].join();
+	} catch (error) {
+		// Reading the file fails in the same way, and reports it.
+		return messageOf(error);
 	}
 }
