@@ -1,16 +1,26 @@
-import type { AssistantMessage, ToolCall } from "@earendil-works/pi-ai";
+// Questions about a session's entries that several features ask.
+import type { AssistantMessage, ToolCall, UserMessage } from "@earendil-works/pi-ai";
 import type { SessionEntry, SessionMessageEntry } from "@earendil-works/pi-coding-agent";
 import type { ModelId } from "../config/model-ref.ts";
+import { branchReducer, type History, newestEntry } from "./history.ts";
 
 export type Branch = readonly SessionEntry[];
 
 export type ReplyEntry = SessionMessageEntry & { message: AssistantMessage };
+
+export type UserEntry = SessionMessageEntry & { message: UserMessage };
+
+export function isUserEntry(entry: SessionEntry): entry is UserEntry {
+	return entry.type === "message" && entry.message.role === "user";
+}
 
 /** A failed or aborted reply doesn't count. */
 export function isRealReply(entry: SessionEntry): entry is ReplyEntry {
 	if (entry.type !== "message" || entry.message.role !== "assistant") return false;
 	return entry.message.stopReason !== "error" && entry.message.stopReason !== "aborted";
 }
+
+export const lastRealReply = newestEntry(isRealReply);
 
 /** The model that really answered, also under a virtual model. */
 export function authorOf({ provider, model }: AssistantMessage): ModelId {
@@ -25,19 +35,35 @@ export function hasToolCall(reply: AssistantMessage): boolean {
 	return reply.content.some(({ type }) => type === "toolCall");
 }
 
-/** The data of the newest custom entry of one of our types. */
-export function lastStored<Data>(branch: Branch, customType: string): Data | undefined {
-	const entry = branch.findLast((entry) => entry.type === "custom" && entry.customType === customType);
-	return entry?.type === "custom" ? (entry.data as Data) : undefined;
+export function asHistory(source: Branch | History): History {
+	if ("getEntry" in source) return source;
+	const byId = new Map(source.map((entry) => [entry.id, entry]));
+	return {
+		getLeafEntry: () => source.at(-1),
+		getEntry: (id) => byId.get(id),
+	};
 }
 
+const newestData = branchReducer<Record<string, unknown>>({}, (data, entry) =>
+	entry.type === "custom" && entry.customType.startsWith("tiller-")
+		? { ...data, [entry.customType]: entry.data }
+		: data,
+);
+
+/** The data of the newest custom entry of one of our types, which all start with "tiller-". */
+export function lastStored<Data>(history: Branch | History, customType: string): Data | undefined {
+	return newestData(asHistory(history))[customType] as Data | undefined;
+}
+
+const removedTools = branchReducer<string[]>([], (removed, entry) => {
+	if (entry.type !== "message" || entry.message.role !== "system") return removed;
+	const { toolsAdded = [], toolsRemoved = [] } = entry.message;
+	const names = new Set([...removed, ...toolsRemoved.map(({ name }) => name)]);
+	for (const { name } of toolsAdded) names.delete(name);
+	return [...names];
+});
+
 /** Whether the last thing that the branch records about a tool is its removal. */
-export function wasTakenAway(branch: Branch, tool: string): boolean {
-	const isTool = ({ name }: { name: string }) => name === tool;
-	for (const entry of branch.toReversed()) {
-		if (entry.type !== "message" || entry.message.role !== "system") continue;
-		if (entry.message.toolsAdded?.some(isTool)) return false;
-		if (entry.message.toolsRemoved?.some(isTool)) return true;
-	}
-	return false;
+export function wasTakenAway(history: Branch | History, tool: string): boolean {
+	return removedTools(asHistory(history)).includes(tool);
 }

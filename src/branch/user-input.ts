@@ -1,6 +1,8 @@
-import { contentText, type UserMessage } from "@earendil-works/pi-ai";
-import type { ExtensionAPI, SessionEntry, SessionMessageEntry } from "@earendil-works/pi-coding-agent";
-import type { Branch } from "./entries.ts";
+import { contentText } from "@earendil-works/pi-ai";
+import type { ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
+import { type Branch, isUserEntry, type UserEntry } from "./entries.ts";
+
+export { isUserEntry, type UserEntry };
 
 /** Stands before a user message that did not come from the user as a task of its own. */
 const INPUT_ENTRY = "tiller-input";
@@ -15,8 +17,6 @@ interface Mark {
 	origin: Origin;
 	timestamp: number;
 }
-
-export type UserEntry = SessionMessageEntry & { message: UserMessage };
 
 /** Pi stores steering and an extension's `sendUserMessage` like any typed task, so we mark them as they arrive. */
 export function markInputOrigins(pi: ExtensionAPI): void {
@@ -44,10 +44,6 @@ export function markInputOrigins(pi: ExtensionAPI): void {
 		queued = queued.filter((input) => input !== delivered);
 		if (origin) pi.appendEntry(INPUT_ENTRY, { origin, timestamp: message.timestamp } satisfies Mark);
 	});
-}
-
-export function isUserEntry(entry: SessionEntry): entry is UserEntry {
-	return entry.type === "message" && entry.message.role === "user";
 }
 
 /** Whether the entry at `index` is something that the user wrote. Made for `find` and its kin. */

@@ -1,6 +1,8 @@
 import { contentText, type ImageContent, type TextContent } from "@earendil-works/pi-ai";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Branch } from "../branch/entries.ts";
 import { isUserEntry, originAt, type UserEntry } from "../branch/user-input.ts";
+import type { RoutingConfig } from "../config/routing.ts";
 import { classify } from "../task/classify.ts";
 import { isNewTask } from "../task/follow-up.ts";
 import { type Assignment, pinnedRole, routeStateOf } from "./route-state.ts";
@@ -64,4 +66,20 @@ function beginsTask({ message: { content } }: UserEntry, index: number, branch: 
 
 function holdsImage(content: string | (TextContent | ImageContent)[]): boolean {
 	return typeof content !== "string" && content.some(({ type }) => type === "image");
+}
+
+/** The role for the request that Pi is about to send. May ask the decision model. */
+export async function assignRequest(
+	_pi: ExtensionAPI,
+	ctx: ExtensionContext,
+	config: RoutingConfig,
+	_signal?: AbortSignal,
+): Promise<NextAssignment> {
+	return assignByRules(ctx, config);
+}
+
+/** The role for the branch's next request, or for `text` as its next message. Calls no model. */
+export function assignByRules(ctx: ExtensionContext, _config: RoutingConfig, text?: string): NextAssignment {
+	const branch = ctx.sessionManager.getBranch();
+	return text === undefined ? assignBranch(branch) : assignText(text, branch);
 }

@@ -1,5 +1,12 @@
-import { type CustomEntry, type ExtensionContext, VIRTUAL_MODEL_STATE_ENTRY } from "@earendil-works/pi-coding-agent";
-import { type Branch, lastStored } from "../branch/entries.ts";
+// What the router keeps on a session's branch, and how to read it back.
+import {
+	type CustomEntry,
+	type ExtensionContext,
+	type SessionEntry,
+	VIRTUAL_MODEL_STATE_ENTRY,
+} from "@earendil-works/pi-coding-agent";
+import { asHistory, type Branch, lastStored } from "../branch/entries.ts";
+import { type History, newestEntry } from "../branch/history.ts";
 import { type ModelId, type ModelRef, sameModel } from "../config/model-ref.ts";
 import type { Role } from "../config/routing.ts";
 
@@ -32,21 +39,23 @@ export function isAuto({ model }: ExtensionContext): boolean {
 	return model !== undefined && sameModel(model, AUTO);
 }
 
-export function routeStateOf(branch: Branch): RouteState | undefined {
-	type Stored = { provider: string; state: RouteState };
-	const entry = branch.findLast(
-		(entry): entry is CustomEntry<Stored> =>
-			entry.type === "custom" &&
-			entry.customType === VIRTUAL_MODEL_STATE_ENTRY &&
-			(entry.data as Stored).provider === AUTO.provider,
-	);
-	return entry?.data?.state;
+type StateEntry = CustomEntry<{ provider: string; state: RouteState }>;
+
+export function isStateEntry(entry: SessionEntry): entry is StateEntry {
+	if (entry.type !== "custom" || entry.customType !== VIRTUAL_MODEL_STATE_ENTRY) return false;
+	return (entry as StateEntry).data?.provider === AUTO.provider;
 }
 
-export function pinnedRole(branch: Branch): Role | undefined {
-	return lastStored<{ role?: Role }>(branch, PIN_ENTRY)?.role;
+const lastStateEntry = newestEntry(isStateEntry);
+
+export function routeStateOf(history: Branch | History): RouteState | undefined {
+	return lastStateEntry(asHistory(history))?.data?.state;
+}
+
+export function pinnedRole(history: Branch | History): Role | undefined {
+	return lastStored<{ role?: Role }>(history, PIN_ENTRY)?.role;
 }
 
 export function answeringModel(ctx: ExtensionContext): ModelId | undefined {
-	return isAuto(ctx) ? routeStateOf(ctx.sessionManager.getBranch())?.model : ctx.model;
+	return isAuto(ctx) ? routeStateOf(ctx.sessionManager)?.model : ctx.model;
 }

@@ -1,0 +1,23 @@
+// `/tiller use <role> <text>`: sends one task to a role, which keeps it until the next task.
+import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import { ROLES, roleNamed } from "../config/routing.ts";
+import { sendToRole } from "../host/inbox.ts";
+import { AUTO, isAuto } from "../routing/route-state.ts";
+import { say } from "../ui/say.ts";
+import { NO_ROLES } from "./pin.ts";
+import type { Tiller } from "./tiller-state.ts";
+
+export async function run({ pi, routing }: Tiller, args: string, ctx: ExtensionCommandContext): Promise<void> {
+	const [name = ""] = args.split(/\s/, 1);
+	const [role, text] = [roleNamed(name), args.slice(name.length).trim()];
+	if (!role || !text) {
+		const example = "/tiller use plan split the billing service";
+		throw new Error(`/tiller use needs a role (${ROLES.join(", ")}) and a task, as in: ${example}`);
+	}
+	if (!isAuto(ctx)) {
+		const auto = routing.config.roles && ctx.modelRegistry.find(AUTO.provider, AUTO.id);
+		if (!auto || !(await pi.setModel(auto))) throw new Error(NO_ROLES);
+		say(ctx, "Selected tiller/auto, which sends tasks to roles.");
+	}
+	sendToRole(pi, text, role);
+}

@@ -1,0 +1,98 @@
+// Knows who sent each user message. Pi stores steering and an extension's `sendUserMessage` like
+// any typed task, so we pair each message with its `input` event and store a mark before it.
+//
+// Pi expands templates and skills after that event, so the text alone cannot pair them. We also
+// rely on Pi stamping a message with the time at which it accepted the input.
+import { contentText } from "@earendil-works/pi-ai";
+import type { ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
+import { isUserEntry, type UserEntry } from "../branch/entries.ts";
+import { type History, newestEntry, oldestEntry, walkBack } from "../branch/history.ts";
+import type { Role } from "../config/routing.ts";
+
+const INPUT_ENTRY = "tiller-input";
+
+/** Pi sends a command that it does not know to the model. "/health returns 500" is a task. */
+const BARE_COMMAND = /^\/[\w:-]+(?: \S{1,80})?\s*$/;
+
+/** Pi reports no input that the user takes back from its queue, so old ones are dropped. */
+const INPUTS_KEPT = 100;
+
+export interface Sender {
+	origin: "user" | "steering" | "extension";
+	/** The role that the user named with `/tiller use`. */
+	role?: Role;
+}
+
+/** The timestamp is the message's. One typed in its place from `/tree` follows the same mark. */
+type Mark = Sender & { timestamp: number };
+
+interface Input {
+	sender: Sender;
+	text: string;
+	isSteer: boolean;
+	/** When this input arrived, and when the next one did. */
+	from: number;
+	until: number;
+}
+
+/** The task that `sendToRole` has handed to Pi, until its `input` event. */
+const addressed = new WeakMap<ExtensionAPI, { text: string; role: Role }>();
+
+export function markInputOrigins(pi: ExtensionAPI): void {
+	let inputs: Input[] = [];
+
+	pi.on("input", ({ text, source, streamingBehavior }) => {
+		const isSteer = streamingBehavior === "steer";
+		let sender: Sender = { origin: isSteer ? "steering" : "user" };
+		if (source === "extension") {
+			const role = addressed.get(pi)?.role;
+			addressed.delete(pi);
+			sender = role ? { origin: "user", role } : { origin: "extension" };
+		}
+		const [now, last] = [Date.now(), inputs.at(-1)];
+		if (last) last.until = Math.min(last.until, now);
+		inputs = [...inputs.slice(-INPUTS_KEPT), { sender, text, isSteer, from: now, until: Infinity }];
+	});
+
+	pi.on("message_start", ({ message }) => {
+		if (message.role !== "user") return;
+		const input = inputOf(contentText(message.content), message.timestamp, inputs);
+		inputs = inputs.filter((other) => other !== input);
+		if (!input || (input.sender.origin === "user" && !input.sender.role)) return;
+		pi.appendEntry<Mark>(INPUT_ENTRY, { ...input.sender, timestamp: message.timestamp });
+	});
+}
+
+function inputOf(text: string, timestamp: number, inputs: Input[]): Input | undefined {
+	const timely = inputs.filter(({ from, until }) => from <= timestamp && timestamp <= until);
+	const hasText = (input: Input) => input.text === text;
+	// Of several inputs within one millisecond, Pi delivers steering first.
+	return timely.find(hasText) ?? inputs.findLast(hasText) ?? timely.find(({ isSteer }) => isSteer) ?? timely[0];
+}
+
+export function senderOf(message: UserEntry, history: History): Sender {
+	// Other extensions may have stored their own entries between our mark and the message.
+	for (const entry of walkBack(history, message)) {
+		if (entry.type !== "custom") break;
+		if (entry.customType !== INPUT_ENTRY) continue;
+		const mark = entry.data as Mark;
+		if (mark.timestamp === message.message.timestamp) return mark;
+	}
+	return { origin: "user" };
+}
+
+/** Whether the entry is something that the user wrote for the model, steering included. */
+export function isUserTask(entry: SessionEntry, history: History): entry is UserEntry {
+	if (!isUserEntry(entry) || BARE_COMMAND.test(contentText(entry.message.content))) return false;
+	return senderOf(entry, history).origin !== "extension";
+}
+
+export const firstUserTask = oldestEntry(isUserTask);
+
+export const lastUserTask = newestEntry(isUserTask);
+
+/** Sends the user's own text for them, after the work in hand, marked with the role they named. */
+export function sendToRole(pi: ExtensionAPI, text: string, role: Role): void {
+	addressed.set(pi, { text, role });
+	pi.sendUserMessage(text, { deliverAs: "followUp", expandPromptTemplates: true });
+}
