@@ -1,0 +1,114 @@
+// Makes other extensions' redaction, headers and prompt rules bind a child.
+//
+// A child loads no extension, because a second copy would have its own state: a secret masked by
+// one copy could not be restored by the other. It calls the parent's live handlers instead.
+import type { AgentMessage } from "@earendil-works/pi-agent-core";
+import { getCurrentSystemPrompt } from "@earendil-works/pi-ai";
+import type {
+	ExtensionAPI,
+	ExtensionContext,
+	ModelRegistry,
+	SessionBeforeCompactResult,
+} from "@earendil-works/pi-coding-agent";
+import { messageOf } from "../../errors.ts";
+import { parentSession } from "../../host/parent-session.ts";
+import type { Parent } from "../parent.ts";
+import { applyContextHook } from "./context-edits.ts";
+import { followForcedPrompt } from "./forced-prompt.ts";
+import { type LentHook, lendersOf } from "./lenders.ts";
+
+/** Calls one of the parent's handlers with the child's context. */
+type Call = <Result>(event: object) => Promise<Result | undefined>;
+
+export interface Borrowing {
+	parent: Parent;
+	/** The parent's, since a handler may ask a model that the child has no provider for. */
+	registry: ModelRegistry;
+	/** A hook failed, so the child has been aborted and must not be started again. */
+	onFailure(reason: string): void;
+}
+
+/** Call it after the child's own hooks are registered. Throws if the hooks cannot be lent. */
+export function borrowHooks(child: ExtensionAPI, { parent, registry, onFailure }: Borrowing): void {
+	const session = parentSession(parent.pi);
+	const forced = parent.promptOptions()?.forceSystemPrompt;
+	let hasFailed = false;
+
+	/** Gives `use` each handler in turn. Resolves to whether what they were given may be sent. */
+	async function lend(hook: LentHook, ctx: ExtensionContext, use: (call: Call) => Promise<void>): Promise<boolean> {
+		const lentCtx = Object.create(ctx, { modelRegistry: { value: registry } });
+		const lenders = lendersOf(parent.pi, parent.routing.config.exemptExtensions).filter(({ isExempt }) => !isExempt);
+		for (const { name, handlers } of lenders) {
+			for (const handler of [...(handlers.get(hook) ?? [])]) {
+				if (hasFailed) return false;
+				try {
+					await use((async (event) => handler(event, lentCtx)) as Call);
+				} catch (error) {
+					fail(ctx, `the ${hook} hook of ${name} could not be applied: ${messageOf(error)}. ${remedy(name)}`);
+				}
+			}
+		}
+		return !hasFailed;
+	}
+
+	/** Pi would only report a handler's error, and then send the request unmasked. */
+	function fail(ctx: ExtensionContext, reason: string): void {
+		hasFailed = true;
+		onFailure(reason);
+		ctx.abort();
+	}
+
+	async function editContext(event: { type: LentHook; messages: AgentMessage[] }, ctx: ExtensionContext) {
+		let { messages } = event;
+		const maySend = await lend(event.type, ctx, async (call) => {
+			const hook = async (given: AgentMessage[]) =>
+				(await call<{ messages?: AgentMessage[] }>({ ...event, messages: given }))?.messages ?? given;
+			messages = await applyContextHook(hook, messages);
+		});
+		return { messages: maySend ? messages : messages.filter(({ role }) => role === "system") };
+	}
+
+	child.on("context", editContext);
+	child.on("context_with_system", editContext);
+
+	child.on("message_end", async (event, ctx) => {
+		let { message } = event;
+		// A handler that reacts to a reply would act on the parent, since its `pi` is the parent's.
+		if (message.role === "assistant") return undefined;
+		await lend(event.type, ctx, async (call) => {
+			message = (await call<{ message?: AgentMessage }>({ ...event, message }))?.message ?? message;
+		});
+		return message === event.message ? undefined : { message };
+	});
+
+	child.on("before_provider_request", async (event, ctx) => {
+		let { payload } = event;
+		const maySend = await lend(event.type, ctx, async (call) => {
+			payload = (await call({ ...event, payload })) ?? payload;
+		});
+		return maySend ? payload : {};
+	});
+
+	child.on("before_provider_headers", async (event, ctx) => {
+		await lend(event.type, ctx, async (call) => void (await call(event)));
+	});
+
+	child.on("session_before_compact", async (event, ctx) => {
+		let result: SessionBeforeCompactResult | undefined;
+		const maySend = await lend(event.type, ctx, async (call) => {
+			if (!result?.cancel) result = (await call<SessionBeforeCompactResult>(event)) ?? result;
+		});
+		// A summary that ends at an entry which the child does not have is of the parent's conversation.
+		const isForeign = result?.compaction && !ctx.sessionManager.getEntry(result.compaction.firstKeptEntryId);
+		return maySend ? (isForeign ? { cancel: result?.cancel } : result) : { cancel: true };
+	});
+
+	if (forced === undefined) return;
+	// The transcript keeps the prompt as Pi made it.
+	const made = getCurrentSystemPrompt(session.messages.filter((message) => message.role === "system"));
+	child.on("before_agent_start", ({ systemPromptOptions }) => followForcedPrompt(systemPromptOptions, made, forced));
+}
+
+function remedy(name: string): string {
+	return `To run children without it, add "${name}" to exemptExtensions in model-routing.json`;
+}

@@ -1,0 +1,24 @@
+// Carries over to a child what an extension did to the parent's prompt by returning `systemPrompt`.
+//
+// That hook cannot be lent: it would put the parent's prompt in place of the child's role. So the
+// returned text is compared with the prompt that Pi made, line by line.
+import type { NormalizedBuildSystemPromptOptions } from "@earendil-works/pi-coding-agent";
+
+/** Adds the lines that only `forced` has, and takes out of the child's prompt those that it lacks. */
+export function followForcedPrompt(child: NormalizedBuildSystemPromptOptions, made: string, forced: string): void {
+	const [madeLines, forcedLines] = [new Set(made.split("\n")), new Set(forced.split("\n"))];
+	const isWithheld = (line: string) => line.trim() !== "" && madeLines.has(line) && !forcedLines.has(line);
+	const allowed = (text: string) =>
+		text
+			.split("\n")
+			.filter((line) => !isWithheld(line))
+			.join("\n");
+	const added = forced.split("\n").filter((line) => !madeLines.has(line));
+
+	child.customPrompt &&= allowed(child.customPrompt);
+	child.appendSystemPrompt = [allowed(child.appendSystemPrompt), added.join("\n")].filter(Boolean).join("\n\n");
+	child.contextFiles = child.contextFiles.map((file) => ({ ...file, content: allowed(file.content) }));
+	child.sections = Object.fromEntries(Object.entries(child.sections).map(([name, text]) => [name, allowed(text)]));
+	child.promptGuidelines = child.promptGuidelines.filter((rule) => forced.includes(rule) || !made.includes(rule));
+	child.skills = child.skills.filter(({ filePath }) => forced.includes(filePath) || !made.includes(filePath));
+}
