@@ -1,9 +1,9 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { markInputOrigins } from "./branch/user-input.ts";
 import { installCommands } from "./commands/install.ts";
 import { openConfigFiles } from "./config/open.ts";
 import { installDelegation } from "./delegate/install.ts";
 import { claimHost } from "./host/guard.ts";
+import { markInputOrigins } from "./host/inbox.ts";
 import { streamParentThroughLayers } from "./host/stream.ts";
 import { installModels } from "./models/install.ts";
 import { installStatusTool } from "./opening/status-tool.ts";
