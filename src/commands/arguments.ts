@@ -1,7 +1,8 @@
+// Reads and completes the arguments of a command.
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
 
-/** Every form of each command's arguments, with what it does. Menus and completions both read it. */
-export const ARGUMENTS = {
+/** Each form of these commands' arguments, with what it does. Menus and completions read it. */
+const ARGUMENTS = {
 	"dsh-optimizer": {
 		mode: "what becomes of Pi's identity sentence",
 		"mode replace": "a thinking-style rule takes its place",
@@ -25,40 +26,36 @@ export const ARGUMENTS = {
 		react: "produce: build, create, implement",
 		status: "show the state and change nothing",
 	},
-	tiller: {
-		status: "the panel as text",
-		why: "what a text would be routed to, and why",
-		pin: "force a role on this branch",
-		"pin plan": "planning and architecture",
-		"pin routine": "everyday work",
-		"pin complex": "cross-module work and hard root causes",
-		"pin docs": "prose",
-		"pin vision": "images",
-		"pin off": "route each task again",
-		setup: "propose roles and starter agents",
-		"setup --yes": "take the proposal as it is",
-		doctor: "check the installation and configuration",
-	},
 } satisfies Record<string, Record<string, string>>;
 
-export type CommandName = keyof typeof ARGUMENTS;
+type CommandName = keyof typeof ARGUMENTS;
+
+export type Choice = [word: string, description: string];
 
 /** The words that can come after `words`, each with its description. */
-export function choicesAfter(command: CommandName, words = ""): [word: string, description: string][] {
+export function choicesAfter(command: CommandName, words = ""): Choice[] {
 	const lead = words && `${words} `;
 	return Object.entries(ARGUMENTS[command])
 		.filter(([form]) => form.startsWith(lead) && !form.includes(" ", lead.length))
 		.map(([form, description]) => [form.slice(lead.length), description]);
 }
 
-export function complete(command: CommandName, typed: string): AutocompleteItem[] | null {
+/** Completes the last word of `typed`, from the choices that follow the words before it. */
+export async function completeWord(
+	typed: string,
+	choices: (before: string) => Choice[] | Promise<Choice[]>,
+): Promise<AutocompleteItem[] | null> {
 	const words = typed.trimStart().toLowerCase().split(/\s+/);
 	const begun = words.pop() ?? "";
-	const items = choicesAfter(command, words.join(" "))
-		.filter(([word]) => word.startsWith(begun))
+	const items = (await choices(words.join(" ")))
+		.filter(([word]) => word.toLowerCase().startsWith(begun))
 		.map(([word, description]) => ({ value: [...words, word].join(" "), label: word, description }));
 	// While a list is open, Enter takes its item instead of running the command.
-	return items.some(({ label }) => label !== begun) ? items : null;
+	return items.some(({ label }) => label.toLowerCase() !== begun) ? items : null;
+}
+
+export function complete(command: CommandName, typed: string): Promise<AutocompleteItem[] | null> {
+	return completeWord(typed, (before) => choicesAfter(command, before));
 }
 
 /** The first word in lower case, and the rest as it was typed. */
@@ -67,8 +64,12 @@ export function splitFirst(text: string): [word: string, rest: string] {
 	return [word.toLowerCase(), text.trim().slice(word.length).trim()];
 }
 
+export function notOneOf(command: string, known: string[], given: string): Error {
+	const found = given ? `, not ${JSON.stringify(given.slice(0, 80))}` : "";
+	return new Error(`${command} takes one of ${known.join(", ")}${found}.`);
+}
+
 export function unknownArgument(command: CommandName, given: string, after = ""): Error {
 	const known = choicesAfter(command, after).map(([word]) => word);
-	const found = given ? `, not ${JSON.stringify(given.slice(0, 80))}` : "";
-	return new Error(`/${command}${after && ` ${after}`} takes one of ${known.join(", ")}${found}.`);
+	return notOneOf(`/${command} ${after}`.trim(), known, given);
 }

@@ -1,38 +1,65 @@
-import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
+// What the user sees outside a conversation: our three commands, the footer and config warnings.
+// A command's code is loaded when it is first run or completed. Whatever it throws is shown as its
+// failure, and the footer is brought up to date after it.
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { AutocompleteItem } from "@earendil-works/pi-tui";
 import { messageOf } from "../errors.ts";
 import { lazy } from "../lazy.ts";
 import { matchingModel } from "../opening/install.ts";
 import { isAuto } from "../routing/route-state.ts";
 import { fail, say } from "../ui/say.ts";
-import type { CommandName } from "./arguments.ts";
+import type { Run } from "./subcommands.ts";
 import type { Tiller } from "./tiller-state.ts";
 
 const loadArguments = lazy(() => import("./arguments.ts"));
 const loadFooter = lazy(() => import("./footer.ts"));
+const loadTiller = lazy(() => import("./tiller.ts"));
 
 interface Command {
 	description: string;
-	load(): Promise<{ run(tiller: Tiller, args: string, ctx: ExtensionCommandContext): Promise<void> }>;
+	load(): Promise<{ run: Run }>;
+	complete(tiller: Tiller, typed: string): Promise<AutocompleteItem[] | null>;
 }
 
-const COMMANDS: Record<CommandName, Command> = {
-	tiller: { description: "Show, set up and check model routing", load: lazy(() => import("./tiller.ts")) },
-	router: { description: "Choose how DeepSeek approaches this session", load: lazy(() => import("./router.ts")) },
+const COMMANDS: Record<string, Command> = {
+	tiller: {
+		description: "Models, subagents and cost; /tiller help lists more",
+		load: loadTiller,
+		complete: async (tiller, typed) => (await loadTiller()).complete(tiller, typed),
+	},
+	router: {
+		description: "Choose how DeepSeek approaches this session",
+		load: lazy(() => import("./router.ts")),
+		complete: async (_tiller, typed) => (await loadArguments()).complete("router", typed),
+	},
 	"dsh-optimizer": {
 		description: "Set DeepSeek's opening and thinking style",
 		load: lazy(() => import("./dsh-optimizer.ts")),
+		complete: async (_tiller, typed) => (await loadArguments()).complete("dsh-optimizer", typed),
 	},
 };
 
-/** Everything that the user sees of us outside a conversation: commands, the footer and config warnings. */
 export function installCommands(tiller: Tiller): void {
 	const { pi, optimizer, routing, opening } = tiller;
 
-	for (const [name, { description, load }] of Object.entries(COMMANDS) as [CommandName, Command][]) {
+	// A command can reload Pi, after which its context throws on any use.
+	let isShutDown = false;
+	pi.on("session_shutdown", () => {
+		isShutDown = true;
+	});
+
+	for (const [name, { description, load, complete }] of Object.entries(COMMANDS)) {
 		pi.registerCommand(name, {
 			description,
-			getArgumentCompletions: async (typed) => (await loadArguments()).complete(name, typed),
-			handler: async (args, ctx) => (await load()).run(tiller, args, ctx).catch((error) => fail(ctx, messageOf(error))),
+			getArgumentCompletions: (typed) => complete(tiller, typed),
+			async handler(args, ctx) {
+				try {
+					await (await load()).run(tiller, args, ctx);
+				} catch (error) {
+					if (!isShutDown) fail(ctx, messageOf(error));
+				}
+				if (!isShutDown) await refreshFooter(ctx);
+			},
 		});
 	}
 

@@ -24,7 +24,7 @@ test.skipIf(!hasTmux).each([40, 80])(
 		terminal.press("C-o");
 		await terminal.shows("files changed:");
 		terminal.press("/tiller", "Enter");
-		await terminal.shows("escape to close");
+		await terminal.shows("esc close");
 		expect(terminal.screen()).toMatch(/Model +acme\/strong:low/);
 	},
 );

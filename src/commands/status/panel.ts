@@ -1,35 +1,27 @@
-import { DynamicBorder, type ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import { truncateToWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
-import { type Section, TITLE_WIDTH } from "./sections.ts";
+// The panel that `/tiller` opens in the terminal: the status text in a frame that scrolls.
+import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import { matchesKey } from "@earendil-works/pi-tui";
+import { wrapUnderColumn } from "../../ui/columns.ts";
+import { framed, isClosingKey, openScreen, roomInFrame, rowsMovedBy } from "../../ui/screen.ts";
+import type { Tiller } from "../tiller-state.ts";
+import { statusText } from "./sections.ts";
 
-/** Rows that the borders, the hint and Pi's footer take. */
-const CHROME_ROWS = 7;
-
-export function showPanel(ctx: ExtensionCommandContext, sections: Section[]): Promise<void> {
-	return ctx.ui.custom<void>((tui, theme, keys, close) => {
-		const border = new DynamicBorder((text) => theme.fg("borderAccent", text));
+export async function showPanel(tiller: Tiller, ctx: ExtensionCommandContext): Promise<void> {
+	const lines = (await statusText(tiller, ctx)).split("\n");
+	openScreen(tiller.pi, ctx, ({ tui, theme, close }) => {
+		const colourTitle = (row: string) => row.replace(/^\S+/, (title) => theme.fg("accent", title));
 		let top = 0;
-
-		const rowsAt = (width: number) =>
-			sections.flatMap(({ title, lines }) =>
-				lines
-					.flatMap((line) => wrapTextWithAnsi(line, Math.max(1, width - TITLE_WIDTH - 2)))
-					.map((row, index) => ` ${theme.fg("accent", (index === 0 ? title : "").padEnd(TITLE_WIDTH))}${row}`),
-			);
-
 		return {
 			render(width) {
-				const rows = rowsAt(width);
-				const height = Math.max(3, tui.terminal.rows - CHROME_ROWS);
+				const rows = lines.flatMap((line) => wrapUnderColumn(line, width - 2));
+				const height = roomInFrame(tui);
 				top = Math.max(0, Math.min(top, rows.length - height));
-				const hint = theme.fg("dim", ` pi-tiller · ${rows.length > height ? "↑↓ to scroll · " : ""}escape to close`);
-				const body = [...rows.slice(top, top + height), hint].map((row) => truncateToWidth(row, width));
-				return [...border.render(width), ...body, ...border.render(width)];
+				const keys = `${rows.length > height ? "↑↓ scroll · " : ""}esc close · /tiller help lists the commands`;
+				return framed(theme, width, theme.bold("pi-tiller"), rows.slice(top, top + height).map(colourTitle), keys);
 			},
 			handleInput(key) {
-				if (keys.matches(key, "tui.select.cancel") || keys.matches(key, "tui.select.confirm") || key === "q") close();
-				top += Number(keys.matches(key, "tui.select.down")) - Number(keys.matches(key, "tui.select.up"));
-				tui.requestRender();
+				if (isClosingKey(key) || matchesKey(key, "enter")) close();
+				else top += rowsMovedBy(key, roomInFrame(tui));
 			},
 			invalidate() {},
 		};

@@ -1,3 +1,4 @@
+// What the panel and `/tiller status` say, section by section.
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { formatModelId, formatModelRef } from "../../config/model-ref.ts";
 import { ROLES } from "../../config/routing.ts";
@@ -6,18 +7,13 @@ import { modelsOf } from "../../delegate/agents/models.ts";
 import { matchingModel } from "../../opening/install.ts";
 import type { PoolReport } from "../../quota/guard.ts";
 import { isAuto, pinnedRole, routeStateOf } from "../../routing/route-state.ts";
+import { columns } from "../../ui/columns.ts";
 import { notesIn } from "../../ui/notes.ts";
 import { printable } from "../../ui/say.ts";
 import { openingNow } from "../opening-state.ts";
 import type { Tiller } from "../tiller-state.ts";
 import { spending } from "./spending.ts";
 
-export interface Section {
-	title: string;
-	lines: string[];
-}
-
-export const TITLE_WIDTH = 9;
 const LISTED_AGENTS = 6;
 const BAR_CELLS = 10;
 const REPAIRS = {
@@ -28,7 +24,7 @@ const REPAIRS = {
 	repeat: "repeats",
 };
 
-export async function statusSections(tiller: Tiller, ctx: ExtensionCommandContext): Promise<Section[]> {
+export async function statusText(tiller: Tiller, ctx: ExtensionCommandContext): Promise<string> {
 	const pools = await (await tiller.models.quota(ctx.modelRegistry))?.report("recent");
 	const sections = {
 		Model: model(ctx),
@@ -39,13 +35,10 @@ export async function statusSections(tiller: Tiller, ctx: ExtensionCommandContex
 		Repairs: repairs(ctx),
 		Session: spending(ctx.sessionManager.getEntries()),
 	};
-	return Object.entries(sections).map(([title, lines]) => ({ title, lines: lines.map(printable) }));
-}
-
-export function statusText(sections: Section[]): string {
-	return sections
-		.flatMap(({ title, lines }) => lines.map((line, index) => (index === 0 ? title : "").padEnd(TITLE_WIDTH) + line))
-		.join("\n");
+	const rows = Object.entries(sections).flatMap(([title, lines]) =>
+		lines.flatMap((text) => printable(text).split("\n")).map((line, index) => [index === 0 ? title : "", line]),
+	);
+	return columns(rows);
 }
 
 function model(ctx: ExtensionCommandContext): string[] {

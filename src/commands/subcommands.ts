@@ -1,0 +1,64 @@
+// The subcommands of `/tiller`. This table drives dispatch, completion and `/tiller help`.
+import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import { lazy } from "../lazy.ts";
+import { columns, show } from "../ui/columns.ts";
+import { type Choice, notOneOf } from "./arguments.ts";
+import type { Tiller } from "./tiller-state.ts";
+
+/** Gets the text after its name. A thrown error is shown as the command's failure. */
+export type Run = (tiller: Tiller, args: string, ctx: ExtensionCommandContext) => Promise<void> | void;
+
+interface Subcommand {
+	/** Its arguments, as help shows them. A subcommand without this refuses any. */
+	takes?: string;
+	summary: string;
+	/** Completions for its first argument. */
+	choices?(tiller: Tiller): Choice[] | Promise<Choice[]>;
+	load(): Promise<{ run: Run }>;
+}
+
+const ROLE_CHOICES: Choice[] = [
+	["plan", "planning and architecture"],
+	["routine", "everyday work"],
+	["complex", "cross-module work and hard root causes"],
+	["docs", "prose"],
+	["vision", "images"],
+];
+
+const loadSetup = lazy(() => import("./setup/setup.ts"));
+
+export const SUBCOMMANDS: Record<string, Subcommand> = {
+	status: { summary: "show the panel as text", load: lazy(() => import("./status/status.ts")) },
+	why: {
+		takes: "<text>",
+		summary: "say which model would take a text, and why",
+		load: lazy(() => import("./why.ts")),
+	},
+	pin: {
+		takes: "<role>|off",
+		summary: "keep this branch on one role",
+		choices: () => [...ROLE_CHOICES, ["off", "route each task again"]],
+		load: lazy(() => import("./pin.ts")),
+	},
+	setup: {
+		takes: "[--yes]",
+		summary: "choose models for roles and agents",
+		choices: () => [["--yes", "take the proposal as it is"]],
+		load: async () => ({
+			async run(tiller, args, ctx) {
+				if (args && args !== "--yes") throw notOneOf("/tiller setup", ["--yes"], args);
+				return (await loadSetup()).setup(tiller, ctx, args === "--yes");
+			},
+		}),
+	},
+	doctor: { summary: "check the installation and configuration", load: lazy(() => import("./doctor/doctor.ts")) },
+	help: { summary: "list these subcommands", load: async () => ({ run: help }) },
+};
+
+function help(_tiller: Tiller, _args: string, ctx: ExtensionCommandContext): void {
+	const rows = Object.entries(SUBCOMMANDS).map(([name, { takes = "", summary }]) => [
+		`/tiller ${name} ${takes}`.trim(),
+		summary,
+	]);
+	show(ctx, columns([["/tiller", "open the panel: models, quota, agents and cost"], ...rows]));
+}
