@@ -1,10 +1,10 @@
 // `/tiller pin <role>` and `/tiller pin off`: one role for every request on this branch.
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { formatModelRef } from "../config/model-ref.ts";
-import { roleNamed } from "../config/routing.ts";
+import { ROLES, roleNamed } from "../config/routing.ts";
 import { isAuto, PIN_ENTRY } from "../routing/route-state.ts";
 import { say } from "../ui/say.ts";
-import { unknownArgument } from "./arguments.ts";
+import { notOneOf } from "./arguments.ts";
 import type { Tiller } from "./tiller-state.ts";
 
 export const NO_ROLES = "No roles are set. Run /tiller setup.";
@@ -12,7 +12,7 @@ export const NO_ROLES = "No roles are set. Run /tiller setup.";
 export function run(tiller: Tiller, name: string, ctx: ExtensionCommandContext): void {
 	const role = roleNamed(name);
 	const { roles } = tiller.routing.config;
-	if (!role && name.toLowerCase() !== "off") throw unknownArgument("tiller", name, "pin");
+	if (!role && name.toLowerCase() !== "off") throw notOneOf("/tiller pin", [...ROLES, "off"], name);
 	if (!roles) throw new Error(NO_ROLES);
 	tiller.pi.appendEntry(PIN_ENTRY, { role });
 	const done = role

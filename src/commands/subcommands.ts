@@ -34,6 +34,12 @@ export const SUBCOMMANDS: Record<string, Subcommand> = {
 		summary: "say which model would take a text, and why",
 		load: lazy(() => import("./why.ts")),
 	},
+	use: {
+		takes: "<role> <text>",
+		summary: "send one task to a role",
+		choices: () => ROLE_CHOICES,
+		load: lazy(() => import("./use.ts")),
+	},
 	pin: {
 		takes: "<role>|off",
 		summary: "keep this branch on one role",
