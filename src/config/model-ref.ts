@@ -18,23 +18,24 @@ export function inAnyCase(words: readonly string[]): string {
 	return words.join("|").replace(/[a-z]/g, (letter) => `[${letter}${letter.toUpperCase()}]`);
 }
 
-const ANY_LEVEL = inAnyCase(THINKING_LEVELS);
-
-export const MODEL_REF_PATTERN = `^[^/\\s]+/\\S+:(${ANY_LEVEL})$`;
-
-/** The provider ends at the first slash and the level starts at the last colon, so an id may hold both. */
-const MODEL = new RegExp(`^([^/\\s]+)/(\\S+?)(?::(${ANY_LEVEL}))?$`);
+export const MODEL_REF_PATTERN = `^[^/\\s]+/\\S+:(${inAnyCase(THINKING_LEVELS)})$`;
 
 export const ModelRefText = Type.String({
 	pattern: MODEL_REF_PATTERN,
 	description: `provider/model:thinking, where thinking is one of ${THINKING_LEVELS.join(", ")}`,
 });
 
-/** Reads `provider/model`, with or without `:thinking`. */
+/** The level starts at the last colon, so a name may hold others. */
+export function splitLevel(text: string): { name: string; level?: ModelThinkingLevel } {
+	const level = THINKING_LEVELS.find((known) => text.toLowerCase().endsWith(`:${known}`));
+	return level ? { name: text.slice(0, -level.length - 1), level } : { name: text };
+}
+
+/** Reads `provider/model`, with or without `:thinking`. The provider ends at the first slash. */
 export function parseModel(text: string): (ModelId & Partial<ModelRef>) | undefined {
-	const [, provider, id, level] = MODEL.exec(text) ?? [];
-	const thinking = THINKING_LEVELS.find((known) => known === level?.toLowerCase());
-	return provider && id ? { provider, id, ...(thinking && { thinking }) } : undefined;
+	const { name, level } = splitLevel(text);
+	const [, provider, id] = /^([^/\s]+)\/(\S+)$/.exec(name) ?? [];
+	return provider && id ? { provider, id, ...(level && { thinking: level }) } : undefined;
 }
 
 export function parseModelRef(text: string): ModelRef | undefined {

@@ -82,7 +82,9 @@ describe("an agent file", () => {
 	test("is parsed without throwing, and a list reads the same in every form", async () => {
 		const fragments = fc.constantFrom("---\n", "name", ": ", "tools", "[", "]", "\n", "- ", "\t", "1", '"');
 		await fc.assert(
-			fc.property(fc.string({ unit: fragments }), (text) => Array.isArray(parseAgent(`---\n${text}\n---`).fallback)),
+			fc.property(fc.string({ unit: fragments }), (text) =>
+				Array.isArray(parseAgent(`---\nname: a\n${text}\n---`).fallback),
+			),
 			{ seed: 1, numRuns: 300 },
 		);
 		for (const tools of ["a, b", "[a, b]", "\n  - a\n  - b", "a，b", "a b"]) {

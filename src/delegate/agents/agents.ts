@@ -1,8 +1,9 @@
-import { statSync } from "node:fs";
+// Agent files as typed agents. A file is found (folders.ts), split into fields (frontmatter.ts) and
+// read (file.ts). Its models are judged against Pi's catalogue only when needed (models.ts).
 import { parse } from "node:path";
-import { readTextFile } from "../../config/text-file.ts";
+import { readTextFile, revisionOf } from "../../config/text-file.ts";
 import { messageOf } from "../../errors.ts";
-import { AGENT_NAME, type AgentDefinition, brokenAgent, parseAgent } from "./file.ts";
+import { type AgentDefinition, emptyAgent, parseAgent } from "./file.ts";
 import { type AgentFile, findAgentFiles } from "./folders.ts";
 
 export interface Agent extends AgentFile, AgentDefinition {
@@ -13,32 +14,49 @@ export interface Agent extends AgentFile, AgentDefinition {
 	shadowedBy?: string;
 }
 
-const parsedFiles = new Map<string, { revision: string; text: string; definition: AgentDefinition }>();
+interface ParsedFile {
+	revision?: string;
+	text: string;
+	definition?: AgentDefinition;
+}
+
+const NO_FRONTMATTER = "it has no frontmatter; begin it with name, description and model between two --- lines";
+
+const parsedFiles = new Map<string, ParsedFile>();
 
 /** Every agent file as it is now. One that cannot be used is there too, with its `problem`. */
-export function readAgents(cwd: string): Agent[] {
+export function readAgents(cwd: string, files = findAgentFiles(cwd)): Agent[] {
 	const owners = new Map<string, string>();
-	return findAgentFiles(cwd).map((file) => {
-		const { text, definition } = readAgentFile(file.path);
-		const stem = parse(file.path).name;
-		const name = definition.name ?? (AGENT_NAME.test(stem) ? stem : "unnamed");
+	return files.flatMap((file) => {
+		const { text, definition = file.isNested ? undefined : emptyAgent(NO_FRONTMATTER) } = readAgentFile(file.path);
+		if (!definition) return [];
+		const name = asName(definition.name ?? "") ?? asName(parse(file.path).name) ?? "unnamed";
 		const shadowedBy = owners.get(name.toLowerCase());
 		if (!shadowedBy) owners.set(name.toLowerCase(), file.path);
 		return { ...file, ...definition, name, text, shadowedBy };
 	});
 }
 
-function readAgentFile(path: string): { text: string; definition: AgentDefinition } {
+/**
+ * "Code Reviewer" becomes `Code-Reviewer`. A project agent's name reaches the model before the user
+ * has approved the file, so a whole sentence is no name.
+ */
+function asName(text: string): string | undefined {
+	const words = text.match(/[\p{L}\p{N}][\p{L}\p{M}\p{N}_.-]*/gu) ?? [];
+	const name = words.join("-");
+	return name && words.length <= 4 && name.length <= 64 ? name : undefined;
+}
+
+function readAgentFile(path: string): ParsedFile {
+	const revision = revisionOf(path);
+	const known = parsedFiles.get(path);
+	if (known && known.revision === revision) return known;
 	try {
-		const { ino, size, ctimeMs } = statSync(path);
-		const revision = [ino, size, ctimeMs].join();
-		const known = parsedFiles.get(path);
-		if (known?.revision === revision) return known;
 		const text = readTextFile(path);
 		const parsed = { revision, text, definition: parseAgent(text) };
 		parsedFiles.set(path, parsed);
 		return parsed;
 	} catch (error) {
-		return { text: "", definition: brokenAgent(messageOf(error)) };
+		return { text: "", definition: emptyAgent(messageOf(error)) };
 	}
 }

@@ -1,80 +1,167 @@
-import { parseFrontmatter } from "@earendil-works/pi-coding-agent";
-import { Type } from "typebox";
-import { problemsIn, validKeys } from "../../config/problems.ts";
+// What an agent file says, whichever harness it was written for. A key that restricts the agent is
+// either honoured or makes us refuse the file. Other keys that we have no use for are only listed.
+import type { ModelThinkingLevel } from "@earendil-works/pi-ai";
+import { type Static, type TSchema, Type } from "typebox";
+import { Value } from "typebox/value";
+import { asMeant, foldKey, isRecord } from "../../config/as-meant.ts";
+import { THINKING_LEVELS } from "../../config/model-ref.ts";
+import { problemsIn } from "../../config/problems.ts";
 import { messageOf } from "../../errors.ts";
+import { type Field, proseValue, splitFrontmatter, yamlValue } from "./frontmatter.ts";
+import { allowOnly, applyPermissions, applyToolMap, disallow, itemsOf, type ToolRules } from "./tool-rules.ts";
 
-/** A project agent's name reaches the model before the user has approved the file, so it cannot be a sentence. */
-export const AGENT_NAME = /^[\p{L}\p{N}][\p{L}\p{N}_.-]{0,63}$/u;
-
-const List = Type.Union([Type.String(), Type.Array(Type.String())]);
-
-/** An unquoted description in the frontmatter, with the lines that continue it. */
-const BARE_DESCRIPTION = /^(---.*(?:\r?\n(?!---).*)*?\r?\ndescription:[ \t]+)([^\s"'[{|>].*(?:\r?\n[ \t]+\S.*)*)/i;
-
-const Frontmatter = Type.Object({
-	name: Type.Optional(
-		Type.String({ pattern: AGENT_NAME.source, description: "one word of letters, digits, - _ or ." }),
-	),
-	description: Type.Optional(Type.String()),
-	model: Type.Optional(Type.String()),
-	tools: Type.Optional(List),
-	fallback: Type.Optional(List),
-});
-
-/** What an agent file says. Models stay as written, because judging them takes Pi's catalogue. */
-export interface AgentDefinition {
+/** Models stay as written, because judging them takes Pi's catalogue and the user's aliases. */
+export interface AgentDefinition extends ToolRules {
 	name?: string;
 	description: string;
-	model?: string;
-	fallback: string[];
-	/** Absent means the parent's file and shell tools. */
-	tools?: string[];
+	/** The body of the file. */
 	role: string;
-	/** Keys that mean nothing to us, such as another harness's, or a misspelling. */
-	unknownKeys: string[];
+	model?: string;
+	thinking?: ModelThinkingLevel;
+	fallback: string[];
+	/** The child may only read. `callProblem` applies this to the tools that it still has. */
+	readOnly?: boolean;
+	/** How many replies the child may make in one run. */
+	maxTurns?: number;
+	/** Seconds. This and the next three are defaults for a task. */
+	timeout?: number;
+	background?: boolean;
+	isolation?: "worktree";
+	context?: "fork";
+	/** The key by which the file turns the agent off. */
+	disabledBy?: string;
+	/** Keys that have no effect here, such as another harness's, or a misspelling. */
+	ignoredKeys: string[];
 	/** Why the file cannot be used. */
 	problem?: string;
 }
 
-export function brokenAgent(problem: string): AgentDefinition {
-	return { description: "", fallback: [], role: "", unknownKeys: [], problem };
+/** Returns false to leave the key unused. */
+type KeyReader = (agent: AgentDefinition, field: Field) => boolean | undefined;
+
+const Text = Type.String();
+const List = Type.Union([Text, Type.Array(Text)]);
+const Flag = Type.Boolean();
+const Amount = Type.Number({ minimum: 0 });
+const OneOf = <const Word extends string>(...words: Word[]) => Type.Enum(words);
+
+/** For each key, in its spellings, what it sets. */
+const KEYS: Record<string, KeyReader> = {
+	name: typed(Type.Union([Text, Type.Number()]), (name) => ({ name: String(name) })),
+	description: (agent, field) => void Object.assign(agent, { description: proseValue(field) }),
+	model: typed(List, (written, agent) => {
+		const [model, ...more] = [written].flat().flatMap((text) => text.split(",").map((part) => part.trim()));
+		return { model: model || undefined, fallback: [...more, ...agent.fallback] };
+	}),
+	"fallback fallbacks fallbackModel fallbackModels": typed(List, (list, { fallback }) => ({
+		fallback: [...fallback, ...itemsOf(list)],
+	})),
+	"thinking thinkingLevel effort reasoningEffort": optional(
+		Type.Union([OneOf(...THINKING_LEVELS), Type.Literal(false)]),
+		(level) => ({ thinking: level || "off" }),
+	),
+	"tools allowedTools": typed(Type.Union([List, Type.Record(Text, Flag)]), (tools, agent) => {
+		if (isRecord(tools)) applyToolMap(agent, tools);
+		else if (agent.tools) throw new Error("a second list of tools");
+		else allowOnly(agent, tools);
+	}),
+	"disallowedTools excludeTools denyTools deniedTools": typed(List, (tools, agent) => disallow(agent, tools)),
+	"permission permissions": typed(Type.Unknown(), (rules, agent) => applyPermissions(agent, rules)),
+	permissionMode: typed(OneOf("plan", "default", "acceptEdits", "auto", "dontAsk", "bypassPermissions"), (mode) => {
+		return mode === "plan" ? { readOnly: true } : {};
+	}),
+	readOnly: typed(Flag, (readOnly) => (readOnly ? { readOnly } : {})),
+	"maxTurns maxSteps steps": typed(Type.Integer({ minimum: 0 }), (turns) => ({ maxTurns: turns || undefined })),
+	"timeout timeoutSeconds": typed(Amount, (seconds) => ({ timeout: seconds || undefined })),
+	timeoutMs: typed(Amount, (ms) => ({ timeout: ms / 1000 || undefined })),
+	isolation: typed(Type.Union([OneOf("worktree", "off", "none", "no"), Type.Literal(false)]), (kind) => ({
+		isolation: kind === "worktree" ? kind : undefined,
+	})),
+	"background async runInBackground": optional(Flag, (background) => ({ background })),
+	"context defaultContext": optional(OneOf("fork", "fresh"), (kind) => (kind === "fork" ? { context: kind } : {})),
+	inheritContext: optional(Flag, (inherits) => (inherits ? { context: "fork" } : {})),
+	enabled: typed(Flag, (enabled) => (enabled ? {} : { disabledBy: "enabled: false" })),
+	"disable disabled disableModelInvocation": typed(Flag, (off, _, key) => (off ? { disabledBy: `${key}: true` } : {})),
+	// Hooks that only run afterwards stop nothing.
+	hooks: (_agent, field) =>
+		/PreTool|before.?tool|Permission|Prompt\w*:|Stop/i.test(field.text) ? refuse(field) : false,
+};
+
+const READERS = new Map(
+	Object.entries(KEYS).flatMap(([spellings, read]) => spellings.split(" ").map((key) => [foldKey(key), read] as const)),
+);
+
+/** Parts of a key's name which say that it limits the agent, or says where it must run. */
+const RESTRICTING =
+	/tool|allow|deny|denied|forbid|restrict|block|exclude|permi|approv|sandbox|readonly|writable|budget|limit|timeout|^max|^(runner|launcher|machine|cwd)$/;
+
+/** Limits that hold anyway: a child starts no agent, and loads no extension of its own. */
+const ALWAYS_KEPT = /agent|depth|spawn|extension|mutationtools/;
+
+export function emptyAgent(problem?: string): AgentDefinition {
+	return { description: "", role: "", fallback: [], disallowedTools: [], commandRules: [], ignoredKeys: [], problem };
 }
 
-export function parseAgent(text: string): AgentDefinition {
-	let parsed: ReturnType<typeof parseFrontmatter>;
-	try {
-		// A description is prose, and YAML would take a colon, a # or a backtick in it for syntax.
-		parsed = parseFrontmatter(
-			text
-				.trimStart()
-				// Text copied from a web page has no-break spaces, which YAML does not take for spaces.
-				.replaceAll("\u00a0", " ")
-				.replace(BARE_DESCRIPTION, (_, lead, prose) => lead + JSON.stringify(prose)),
-		);
-	} catch (error) {
-		return brokenAgent(`its frontmatter is not valid YAML: ${messageOf(error).split("\n", 1)[0]?.replace(/:$/, "")}`);
+/** Undefined for a file with no frontmatter. */
+export function parseAgent(text: string): AgentDefinition | undefined {
+	const parts = splitFrontmatter(text);
+	if (!parts) return undefined;
+	const agent = { ...emptyAgent(), role: parts.body };
+	const problems: string[] = [];
+	for (const field of parts.fields) {
+		try {
+			const read = READERS.get(foldKey(field.key)) ?? readOtherKey;
+			if (read(agent, field) === false) agent.ignoredKeys.push(field.key);
+		} catch (error) {
+			problems.push(messageOf(error));
+		}
 	}
-	const { frontmatter, body } = parsed;
-	if (typeof frontmatter !== "object" || Array.isArray(frontmatter) || Object.keys(frontmatter).length === 0) {
-		return brokenAgent("it has no frontmatter; begin it with name, description and model between two --- lines");
-	}
-	// A key left blank counts as absent. Case is ignored, since a missed `Tools:` would grant the default tools.
-	const fields = Object.fromEntries(
-		Object.entries(frontmatter).flatMap(([key, value]) => (value === null ? [] : [[key.toLowerCase(), value]])),
-	);
-	const { name, description = "", model, tools, fallback = [] } = validKeys(Frontmatter, fields);
-	return {
-		name,
-		description: description.trim(),
-		model: model?.trim(),
-		fallback: itemsOf(fallback),
-		tools: tools === undefined ? undefined : itemsOf(tools),
-		role: body,
-		unknownKeys: Object.keys(fields).filter((key) => !(key in Frontmatter.properties)),
-		problem: problemsIn(Frontmatter, fields).join("; ") || undefined,
+	if (agent.readOnly) agent.disallowedTools.push("write", "edit");
+	// Patterns are written for bash, and PowerShell would be a way around them.
+	if (agent.readOnly || agent.commandRules.length > 0) agent.disallowedTools.push("powershell");
+	return { ...agent, problem: problems.join("; ") || undefined };
+}
+
+function readOtherKey(_agent: AgentDefinition, field: Field): false {
+	const key = foldKey(field.key);
+	const isBlank = /^\s*(\[\s*\]|\{\s*\}|null|~)?\s*$/.test(field.text);
+	return RESTRICTING.test(key) && !ALWAYS_KEPT.test(key) && !isBlank ? refuse(field) : false;
+}
+
+function refuse({ key }: Field, part?: string): never {
+	throw new Error(`"${key}" sets a limit that pi-tiller cannot enforce${part ? ` (${part})` : ""}`);
+}
+
+type Effect<Schema extends TSchema> = (
+	value: Static<Schema>,
+	agent: AgentDefinition,
+	key: string,
+	// biome-ignore lint/suspicious/noConfusingVoidType: an effect may change the agent itself.
+) => Partial<AgentDefinition> | void;
+
+/** A key whose value must fit the schema. One left blank counts as absent. */
+function typed<Schema extends TSchema>(schema: Schema, effect: Effect<Schema>): KeyReader {
+	return (agent, field) => {
+		const value = asMeant(schema, yamlValue(field));
+		if (value === null) return true;
+		if (!Value.Check(schema, value)) throw new Error(problemsIn(schema, value, field.key).join("; "));
+		try {
+			Object.assign(agent, effect(value, agent, field.key));
+		} catch (error) {
+			refuse(field, messageOf(error));
+		}
+		return true;
 	};
 }
 
-function itemsOf(list: string | string[]): string[] {
-	return [list].flat().flatMap((text) => text.split(/[\s,，、]+/).filter(Boolean));
+/** A key that restricts nothing, so that a value which we cannot use need not stop the agent. */
+function optional<Schema extends TSchema>(schema: Schema, effect: Effect<Schema>): KeyReader {
+	const read = typed(schema, effect);
+	return (agent, field) => {
+		try {
+			return read(agent, field);
+		} catch {
+			return false;
+		}
+	};
 }

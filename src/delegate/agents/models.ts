@@ -1,7 +1,16 @@
+// Settles which models an agent runs on, or why it is refused. The model and level are always the
+// user's choice, made in the file, by a role or by an alias. Nothing is inherited from the parent.
+import type { ModelThinkingLevel } from "@earendil-works/pi-ai";
 import type { ModelRegistry } from "@earendil-works/pi-coding-agent";
-import { type ModelRef, parseModelRef } from "../../config/model-ref.ts";
+import { type ModelRef, parseModel, splitLevel } from "../../config/model-ref.ts";
+import { ROUTING_DEFAULTS, type RoutingConfig, roleNamed } from "../../config/routing.ts";
 import { nearestChoice, resolveModel } from "../../models/resolve.ts";
 import type { Agent } from "./agents.ts";
+
+/** The alias for files that name no model. */
+export const DEFAULT_ALIAS = "default";
+
+export type ModelNames = Pick<RoutingConfig, "roles" | "aliases">;
 
 export interface AgentModels {
 	/** The agent's own model, then its usable fallbacks. Empty when there is a problem. */
@@ -12,29 +21,48 @@ export interface AgentModels {
 	warnings: string[];
 }
 
-/** Judges an agent against Pi's catalogue. Nothing is inherited from the parent. Messages name the file. */
-export function modelsOf(agent: Agent, registry: ModelRegistry): AgentModels {
+/** Messages name the file. */
+export function modelsOf(agent: Agent, registry: ModelRegistry, names: ModelNames = ROUTING_DEFAULTS): AgentModels {
 	const refuse = (cause: string) => ({ models: [], problem: `${agent.path}: ${cause}`, warnings: [] });
+	if (agent.disabledBy) return refuse(`it is turned off by "${agent.disabledBy}".`);
 	if (agent.problem) return refuse(`${agent.problem}.`);
-	const own = judge("model", agent.model, registry);
-	if (typeof own === "string") return refuse(own);
-	const fallbacks = agent.fallback.map((text) => judge("fallback", text, registry));
-	const warnings = [
-		...fallbacks.filter((fallback) => typeof fallback === "string"),
-		...agent.unknownKeys.map((key) => `"${key}" is not a known key and has no effect.`),
-	];
+
+	const judge = (key: string, written?: string): (ModelRef | string)[] => {
+		const refs = refsFor(written ?? DEFAULT_ALIAS, agent.thinking, names);
+		if (refs.length === 0) return [whyUnknown(key, written, registry, names)];
+		return refs.map((ref) => {
+			const resolved = resolveModel(ref, registry);
+			return "problem" in resolved ? `${key} ${resolved.problem}` : ref;
+		});
+	};
+	const own = judge("model", agent.model);
+	if (own.every((verdict) => typeof verdict === "string")) return refuse(own.join(" "));
+	const all = [...own, ...agent.fallback.flatMap((text) => judge("fallback", text))];
 	return {
-		models: [own, ...fallbacks.filter((fallback) => typeof fallback !== "string")],
-		warnings: warnings.map((warning) => `${agent.path}: ${warning}`),
+		models: all.filter((verdict) => typeof verdict !== "string"),
+		warnings: all.filter((verdict) => typeof verdict === "string").map((warning) => `${agent.path}: ${warning}`),
 	};
 }
 
-function judge(key: string, written: string | undefined, registry: ModelRegistry): ModelRef | string {
-	const ref = parseModelRef(written ?? "");
-	if (!ref) {
-		const cause = written ? `is "${written}", which lacks a provider or a valid thinking level` : "is missing";
-		return `"${key}" ${cause}; write it as provider/model:thinking. ${nearestChoice(written ?? "", registry)}`;
-	}
-	const resolved = resolveModel(ref, registry);
-	return "problem" in resolved ? `${key} ${resolved.problem}` : ref;
+/** What a file's words stand for. A level in the file comes before that of a role or an alias. */
+function refsFor(
+	written: string,
+	thinking: ModelThinkingLevel | undefined,
+	{ aliases, roles }: ModelNames,
+): ModelRef[] {
+	const { name, level = thinking } = splitLevel(written);
+	const target = aliases.get(written.toLowerCase()) ?? aliases.get(name.toLowerCase()) ?? roleNamed(name);
+	const model = parseModel(name);
+	if (!target) return model && level ? [{ ...model, thinking: level }] : [];
+	const refs = typeof target === "string" ? (roles?.[target] ?? []) : [target];
+	return refs.map((ref) => ({ ...ref, thinking: level ?? ref.thinking }));
+}
+
+function whyUnknown(key: string, written: string | undefined, registry: ModelRegistry, names: ModelNames): string {
+	const name = splitLevel(written ?? DEFAULT_ALIAS).name.toLowerCase();
+	const role = names.aliases.get(name) ?? roleNamed(name);
+	if (role) return `"${key}" stands for the role ${role}, which has no model. Run /tiller setup.`;
+	const cause = written ? `is "${written}", which lacks a provider or a valid thinking level` : "is missing";
+	const remedy = "Run /tiller setup to give it an alias, or write a role or provider/model:thinking.";
+	return `"${key}" ${cause}. ${remedy} ${nearestChoice(written ?? "", registry)}`;
 }
