@@ -1,67 +1,118 @@
+// Lets children through the user's permission gates one at a time.
+//
+// Pi stacks dialogs and gives the keyboard to the newest, so a yes could land on the wrong
+// question. A child's call therefore waits while another is at the gates or any dialog is open.
+import { AsyncLocalStorage } from "node:async_hooks";
 import { addAbortListener } from "node:events";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import pLimit from "p-limit";
 import { oneLine } from "../ui/say.ts";
+import { guardQuestions, LABEL_WIDGET, type Questions } from "./view/question.ts";
 
-const WIDGET = "tiller-asking";
-
-/** How long a tool that never reports progress is taken to be at the gates, unless a dialog is open. */
+/** How long a tool that never reports progress is taken to be at the gates, if no dialog is open. */
 const GATE_GRACE_MS = 1000;
 
 interface Turn {
-	/** Shown above any dialog that opens during the turn. */
+	/** Shown above any dialog that the work opens. */
 	asker?: string;
-	/** Whether `work` will end soon after its dialogs or call `passed`. Otherwise the turn ends after a grace period. */
+	/** Whether `work` ends or calls `passed` soon after its dialogs. If not, a grace period ends the turn. */
 	signalsProgress: boolean;
 	/** Ends the caller's wait for its turn or for an answer. Work that is past its dialogs is awaited. */
 	signal: AbortSignal;
 }
 
-/**
- * Runs `work`, which may open dialogs, when no other such work can. `work` calls `passed` once it can ask no more.
- * Pi stacks dialogs and gives the focus to the newest, so a yes could otherwise land on another child's question.
- */
+/** Runs `work`, which may open dialogs, when no other can. `work` calls `passed` once it can ask no more. */
 export type TakeTurn = <Result>(
 	ctx: ExtensionContext,
 	turn: Turn,
 	work: (passed: () => void) => Promise<Result>,
 ) => Promise<Result>;
 
+interface Caller extends Turn {
+	/** Stops waiting for the work, and lets the next caller go. */
+	giveUp(): void;
+}
+
+interface Dialog {
+	/** The child whose work opened it. */
+	caller?: Caller;
+	/** Only the terminal can cancel another extension's dialog. */
+	cancel?(): void;
+	/** Resolved once it has closed or its child has stopped. */
+	settled: PromiseWithResolvers<void>;
+}
+
 export function dialogTurns(pi: ExtensionAPI): TakeTurn {
 	const oneAtATime = pLimit(1);
-	let current: (Turn & { giveUp(): void }) | undefined;
-	let dialogIsOpen = false;
+	const callers = new AsyncLocalStorage<Caller>();
+	let atTheGates: Caller | undefined;
+	let dialog: Dialog | undefined;
+	let questions: Questions | undefined;
 
-	pi.on("ui_prompt_start", (_event, ctx) => {
-		dialogIsOpen = true;
-		if (current?.asker) ctx.ui.setWidget(WIDGET, [oneLine(`This question is about subagent ${current.asker}`)]);
-		if (current?.signal.aborted) current.giveUp();
+	function abandon({ caller, cancel, settled }: Dialog): void {
+		cancel?.();
+		settled.resolve();
+		caller?.giveUp();
+	}
+
+	pi.on("ui_prompt_start", ({ kind }, ctx) => {
+		const caller = callers.getStore();
+		const label = caller?.asker && oneLine(`This question is about subagent ${caller.asker}`);
+		// A gate that keeps its own queue of questions hides the caller, so guard those too.
+		const cancel = caller || atTheGates ? questions?.opened(kind, label) : undefined;
+		if (label && !questions) ctx.ui.setWidget(LABEL_WIDGET, [label]);
+		dialog = { caller, cancel, settled: Promise.withResolvers() };
+		if (caller?.signal.aborted) abandon(dialog);
 	});
 	pi.on("ui_prompt_end", (_event, ctx) => {
-		dialogIsOpen = false;
-		ctx.ui.setWidget(WIDGET, undefined);
+		if (dialog?.caller || dialog?.cancel) ctx.ui.setWidget(LABEL_WIDGET, undefined);
+		dialog?.settled.resolve();
+		dialog = undefined;
+		questions?.closed();
 	});
+
+	const isUserAsked = () => dialog !== undefined && !dialog.caller?.signal.aborted;
 
 	return (ctx, turn, work) => {
 		if (!ctx.hasUI) return work(() => {});
+		if (ctx.mode === "tui") questions ??= guardQuestions(ctx.ui);
 		return new Promise((resolve, reject) => {
-			const giveUp = () => reject(turn.signal.reason);
-			let isQueued = true;
-			// Another extension's dialog cannot be closed, so it keeps the turn until the user has answered.
+			const over = Promise.withResolvers<void>();
+			let stage: "queued" | "begun" | "passed" = "queued";
+			const caller: Caller = {
+				...turn,
+				giveUp() {
+					reject(turn.signal.reason);
+					over.resolve();
+				},
+			};
+			const passed = () => {
+				stage = "passed";
+				over.resolve();
+			};
 			const listener = addAbortListener(turn.signal, () => {
-				if (isQueued || (dialogIsOpen && current?.giveUp === giveUp)) giveUp();
+				if (dialog?.caller === caller) abandon(dialog);
+				// Pi does not announce a dialog that opens over another, so the work may be in one.
+				else if (stage === "queued" || (dialog && stage === "begun")) caller.giveUp();
 			});
 			void oneAtATime(async () => {
-				isQueued = false;
-				if (turn.signal.aborted) return giveUp();
-				current = { ...turn, giveUp };
-				const { promise: over, resolve: passed } = Promise.withResolvers<void>();
-				const grace = turn.signalsProgress ? undefined : setInterval(() => dialogIsOpen || passed(), GATE_GRACE_MS);
-				work(passed).then(resolve, reject).finally(passed);
-				await over;
+				while (isUserAsked() && !turn.signal.aborted) await dialog?.settled.promise;
+				if (turn.signal.aborted) return;
+				stage = "begun";
+				atTheGates = caller;
+				const endGrace = () => isUserAsked() || over.resolve();
+				const grace = turn.signalsProgress ? undefined : setInterval(endGrace, GATE_GRACE_MS);
+				callers
+					.run(caller, work, passed)
+					.then(resolve, reject)
+					.finally(() => {
+						passed();
+						listener[Symbol.dispose]();
+					});
+				await over.promise;
 				clearInterval(grace);
-				current = undefined;
-			}).finally(() => listener[Symbol.dispose]());
+				atTheGates = undefined;
+			});
 		});
 	};
 }
