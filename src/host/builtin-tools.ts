@@ -68,8 +68,14 @@ function reregister(pi: host.ExtensionAPI, cwd: string, tool: BuiltinTool): void
 		const wrapper = tool === "bash" && !redirection ? bashWrappers.get(pi) : undefined;
 		return wrapper ? wrapper(run) : run();
 	};
-	registerKeepingLimits(pi, { ...define(), execute }, false);
+	const isIdleSearch = ["grep", "find", "ls"].includes(tool) && !pi.getActiveTools().includes(tool);
+	registerKeepingLimits(pi, { ...define(), execute, ...(isIdleSearch && { exposure: "deferred" }) }, false);
 	ownPaths.set(pi, sourceOf(pi, tool)?.path);
+}
+
+/** Lets `executeTool` reach an inactive search tool. Pi neither declares nor records a deferred tool. */
+export function makeCallable(pi: host.ExtensionAPI, cwd: string, tool: BuiltinTool): void {
+	reregister(pi, cwd, tool);
 }
 
 /** Sends the session's own bash calls through the wrapper. Redirected calls skip it. */
