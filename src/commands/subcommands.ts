@@ -46,6 +46,11 @@ export const SUBCOMMANDS: Record<string, Subcommand> = {
 		choices: () => [...ROLE_CHOICES, ["off", "route each task again"]],
 		load: lazy(() => import("./pin.ts")),
 	},
+	budget: {
+		takes: "[<dollars>|off]",
+		summary: "show or set what this session may spend",
+		load: lazy(() => import("./budget.ts")),
+	},
 	setup: {
 		takes: "[--yes]",
 		summary: "choose models for roles and agents",

@@ -14,9 +14,13 @@ export async function run(tiller: Tiller, text: string, ctx: ExtensionCommandCon
 	say(ctx, [verdict, ...(await foreseenModel(tiller, text, ctx)), `cues: ${cues.join(", ") || "none"}`].join("\n"));
 }
 
-async function foreseenModel({ router }: Tiller, text: string, ctx: ExtensionCommandContext): Promise<string[]> {
+async function foreseenModel(
+	{ router, routing }: Tiller,
+	text: string,
+	ctx: ExtensionCommandContext,
+): Promise<string[]> {
 	const selected = ctx.model ? formatModelId(ctx.model) : "none";
-	if (!router) return [`model: ${selected}, the selected one. ${NO_ROLES}`];
+	if (!router || !routing.config.roles) return [`model: ${selected}, the selected one. ${NO_ROLES}`];
 	const { chosen, passedOver, role, isNew, pinned } = await (await router()).foresee(text, ctx);
 	const how = pinned ? "pinned" : isNew ? "role" : "a follow-up, so it stays on";
 	return [

@@ -1,6 +1,8 @@
+// The `quota` setting of model-routing.json: its schema, and its pools as typed values.
 import { type Static, Type } from "typebox";
 import { Value } from "typebox/value";
-import { type ModelId, type ModelRef, ModelRefText, parseModelRef, sameModel } from "./model-ref.ts";
+import { asMeant } from "./as-meant.ts";
+import { type ModelId, type ModelRef, ModelRefText, parseModel, parseModelRef, sameModel } from "./model-ref.ts";
 import { problemsIn } from "./problems.ts";
 
 const DEFAULT_THRESHOLD = 80;
@@ -91,16 +93,19 @@ export type QuotaPool = { managedModels: ModelId[]; fallbackModel: ModelRef } & 
 export function parseQuota(value: unknown): { pools: QuotaPool[]; problems: string[] } {
 	const pools: QuotaPool[] = [];
 	const problems: string[] = [];
-	const entries: unknown[] = value === undefined ? [] : Array.isArray(value) ? value : [value];
-	for (const [index, entry] of entries.entries()) {
+	for (const [index, written] of [value].flat().entries()) {
+		if (written === undefined || written === null) continue;
 		const at = Array.isArray(value) ? `quota[${index}]` : "quota";
 		// The source is settled first, so that only its own fields are asked for.
-		const schema = Value.Check(Source, entry) ? POOLS[entry.source ?? "gateway"] : Source;
+		const sourced = asMeant(Source, written);
+		const schema = Value.Check(Source, sourced) ? POOLS[sourced.source ?? "gateway"] : Source;
+		const entry = asMeant(schema, written);
 		const known = Value.Clean(schema, structuredClone(entry));
 		const found = Value.Check(schema, known) ? parsePool(known as Static<typeof Pool>, at) : undefined;
 		const isUsable = typeof found === "object";
 		const faults = [...problemsIn(schema, entry, at), ...(typeof found === "string" ? [found] : [])];
-		problems.push(...(isUsable ? faults : [`${faults.join(" and ")}, so that quota guard is off`]));
+		const scope = [value].flat().length > 1 ? " for that pool" : "";
+		problems.push(...(isUsable ? faults : [`${faults.join(" and ")}, so the quota guard is off${scope}`]));
 		if (isUsable) pools.push(found);
 	}
 	return { pools, problems };
@@ -108,7 +113,9 @@ export function parseQuota(value: unknown): { pools: QuotaPool[]; problems: stri
 
 /** The pool, or what is wrong with it beyond its shape. */
 function parsePool(written: Static<typeof Pool>, at: string): QuotaPool | string {
-	const managedModels = written.managedModels.map(parseManagedModel);
+	const managedModels = written.managedModels
+		.flatMap((text) => parseModel(text) ?? [])
+		.map(({ provider, id }) => ({ provider, id }));
 	const fallbackModel = parseModelRef(written.fallbackModel) as ModelRef;
 	if (managedModels.some((model) => sameModel(model, fallbackModel)))
 		return `"${at}.fallbackModel" must not be one of the pool's managedModels, which match at any thinking level`;
@@ -126,9 +133,4 @@ function parsePool(written: Static<typeof Pool>, at: string): QuotaPool | string
 		return `"${at}.endpoint" must be a valid URL with no user name or password`;
 	const { threshold = DEFAULT_THRESHOLD, ...plan } = written.plan;
 	return { ...written, ...common, source: "gateway", plan, threshold };
-}
-
-function parseManagedModel(text: string): ModelId {
-	const { provider, id } = parseModelRef(text) ?? (parseModelRef(`${text}:off`) as ModelRef);
-	return { provider, id };
 }

@@ -1,13 +1,92 @@
-// What tiller/auto and children share when they choose a model.
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+// What tiller/auto and children share when they choose a model: outages, quota and the budget.
+//
+// Before a request, `select.ts` takes the first fit model of a list. `failover.ts` watches the
+// request, puts a fault on record in `outages.ts`, and has the task go on with the next model.
+// `budget.ts` refuses every request once the session has spent enough. Nothing but this file is
+// loaded until a config, an agent or a command needs it.
+import type { ExtensionAPI, ExtensionContext, ModelRegistry } from "@earendil-works/pi-coding-agent";
 import type { ConfigFile } from "../config/config-file.ts";
 import type { RoutingConfig } from "../config/routing.ts";
-import { type SessionQuota, sessionQuota } from "./quota.ts";
+import { lazy } from "../lazy.ts";
+import type { QuotaGuard } from "../quota/guard.ts";
+import { say } from "../ui/say.ts";
+import type { Budget } from "./budget.ts";
+import type { Selector } from "./selector.ts";
+
+const loadBudget = lazy(() => import("./budget.ts"));
+const loadQuota = lazy(() => import("./quota.ts"));
+
+const BUDGET_ENTRY = "tiller-budget";
+
+/** Dollars for this session, whatever the config says. Absent means that it has no budget. */
+interface SessionBudget {
+	dollars?: number;
+}
 
 export interface Models {
-	quota: SessionQuota;
+	selector(): Promise<Selector>;
+	/** The guard for the pools that are configured now. Undefined when there is none. */
+	quota(registry: ModelRegistry): Promise<QuotaGuard | undefined>;
+	budget(ctx: ExtensionContext): Promise<Budget>;
+	/** Sets this session's budget, or lifts it. */
+	setBudget(ctx: ExtensionContext, dollars: number | undefined): Promise<Budget>;
+	/** The budget, if one has applied in this session. */
+	activeBudget(): Budget | undefined;
 }
 
 export function installModels(pi: ExtensionAPI, routing: ConfigFile<RoutingConfig>): Models {
-	return { quota: sessionQuota(pi, routing.config.pools) };
+	let guarded: { pools: string; guard: QuotaGuard } | undefined;
+	let budget: Budget | undefined;
+	let own: SessionBudget | undefined;
+	const limit = () => (own ? own.dollars : routing.config.budget);
+
+	const models: Models = {
+		selector: lazy(async () => (await import("./selector.ts")).createSelector(pi, models)),
+		async quota(registry) {
+			if (routing.config.pools.length === 0 && !guarded) return undefined;
+			const { guardFor } = await loadQuota();
+			const { pools } = routing.config;
+			// An edit of another key must not lose the readings.
+			if (guarded?.pools !== JSON.stringify(pools)) {
+				guarded?.guard.dispose();
+				guarded = pools.length > 0 ? { pools: JSON.stringify(pools), guard: guardFor(pools, registry) } : undefined;
+			}
+			return guarded?.guard;
+		},
+		async budget(ctx) {
+			const { installBudget } = await loadBudget();
+			budget ??= installBudget(pi, ctx, limit);
+			return budget;
+		},
+		setBudget(ctx, dollars) {
+			own = { dollars };
+			pi.appendEntry(BUDGET_ENTRY, own);
+			return models.budget(ctx);
+		},
+		activeBudget: () => budget,
+	};
+
+	async function applyBudget(ctx: ExtensionContext): Promise<void> {
+		if (limit() !== undefined) await models.budget(ctx);
+	}
+
+	async function applyEdits(ctx: ExtensionContext): Promise<void> {
+		if ((await routing.refresh()) && routing.problems.length > 0) {
+			say(ctx, `pi-tiller: ${routing.path}: ${routing.problems.join("; ")}.`, "warning");
+		}
+		await applyBudget(ctx);
+	}
+
+	pi.on("session_start", (_event, ctx) => {
+		// Money is spent on every branch, so the newest entry of the whole session counts.
+		const entries = ctx.sessionManager.getEntries();
+		const stored = entries.findLast((entry) => entry.type === "custom" && entry.customType === BUDGET_ENTRY);
+		own = stored?.type === "custom" ? (stored.data as SessionBudget) : undefined;
+		return applyBudget(ctx);
+	});
+	pi.on("input", (_event, ctx) => applyEdits(ctx));
+	// A run that an extension starts has no input.
+	pi.on("before_agent_start", (_event, ctx) => applyEdits(ctx));
+	pi.on("session_shutdown", () => guarded?.guard.dispose());
+	return models;
 }

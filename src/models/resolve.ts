@@ -1,9 +1,8 @@
+// Finds a written model in Pi's catalogue, or says why it cannot be used and which is nearest.
 import { type Api, clampThinkingLevel, type Model } from "@earendil-works/pi-ai";
 import type { ModelRegistry } from "@earendil-works/pi-coding-agent";
 import { formatModelId, formatModelRef, type ModelRef, THINKING_LEVELS } from "../config/model-ref.ts";
-
-/** The `api` that Pi gives to virtual models. */
-const VIRTUAL_API = "pi-virtual";
+import { isVirtual } from "../host/virtual-model.ts";
 
 export interface UsableModel {
 	model: Model<Api>;
@@ -15,20 +14,26 @@ export interface UsableModel {
 
 /** The model, or why it cannot be used and the nearest one that can. */
 export function resolveModel(ref: ModelRef, registry: ModelRegistry): UsableModel | { problem: string } {
-	const model = registry.find(ref.provider, ref.id);
+	const written = formatModelId(ref).toLowerCase();
+	const model =
+		registry.find(ref.provider, ref.id) ?? registry.getAll().find((it) => formatModelId(it).toLowerCase() === written);
 	const refuse = (cause: string) => ({
 		problem: `${formatModelId(ref)} ${cause}. ${nearestChoice(formatModelRef(ref), registry)}`,
 	});
 	if (!model) return refuse("is not a model that Pi knows");
-	if (model.api === VIRTUAL_API) return refuse("is a router, not a model");
+	if (isVirtual(model)) return refuse("is a router, not a model");
 	if (!registry.hasConfiguredAuth(model)) return refuse(`has no credentials (run /login for ${ref.provider})`);
 	const thinking = clampThinkingLevel(model, ref.thinking);
 	const clamped = `${formatModelId(ref)} has no thinking level ${ref.thinking}, so Pi clamped it to ${thinking}`;
-	return { model, ref: { ...ref, thinking }, clamped: thinking === ref.thinking ? undefined : clamped };
+	return {
+		model,
+		ref: { provider: model.provider, id: model.id, thinking },
+		clamped: thinking === ref.thinking ? undefined : clamped,
+	};
 }
 
 export function usableModels(registry: ModelRegistry): Model<Api>[] {
-	return registry.getAvailable().filter(({ api }) => api !== VIRTUAL_API);
+	return registry.getAvailable().filter((model) => !isVirtual(model));
 }
 
 /** A sentence that names the usable `provider/model:thinking` most like what the user wrote. */

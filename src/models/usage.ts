@@ -1,3 +1,4 @@
+// Sums and figures of token usage.
 import type { Usage } from "@earendil-works/pi-ai";
 
 export function totalUsage(usages: Usage[]): Usage {
@@ -27,4 +28,9 @@ export function formatCost({ cost }: Usage): string {
 /** Cached or not. */
 export function promptTokens({ input, cacheRead, cacheWrite }: Usage): number {
 	return input + cacheRead + cacheWrite;
+}
+
+/** Judged by the parts, since some providers leave out the total. */
+export function isUsed(usage: Usage): boolean {
+	return promptTokens(usage) + usage.output + usage.cost.total > 0;
 }

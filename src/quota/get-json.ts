@@ -1,3 +1,4 @@
+// Fetches a small JSON document from a quota source.
 const MAX_REPLY_BYTES = 1024 * 1024;
 
 export type Reply = { json: unknown } | { unreadable: string };

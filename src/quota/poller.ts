@@ -1,6 +1,7 @@
+// Decides when a quota source is asked, and keeps its latest reading.
 import { setTimeout as delay } from "node:timers/promises";
 import type { Reading } from "./reading.ts";
-import { faultIn } from "./verdict.ts";
+import { faultIn, isStale } from "./verdict.ts";
 
 export const DEFAULT_TIMING = {
 	/** A gateway waits up to 12 s for its vendors. */
@@ -9,6 +10,8 @@ export const DEFAULT_TIMING = {
 	reuseMs: 30_000,
 	/** How long a source that failed last time gets to show that it has recovered. */
 	graceMs: 300,
+	/** A gateway serves its old copy while it refreshes, so a stale reply is read again after these waits. */
+	rereadMs: [300, 700, 1500, 2500],
 	/** Between uses, readings are refreshed this often, so that a pause doesn't end in a wait… */
 	pollMs: 2 * 60_000,
 	/** …until the pause has lasted this long. */
@@ -37,6 +40,18 @@ export function createPoller(
 	let usedAt = 0;
 	let disposed = false;
 
+	async function readUntilCurrent(signal: AbortSignal): Promise<Reading> {
+		// A source that has just stayed stale through all the waits is not waited for again.
+		const staysStale = last && isStale(last.reading, last.at) && now() - last.at < timing.pollMs;
+		let reading = await read(signal);
+		for (const wait of staysStale ? [] : timing.rereadMs) {
+			if (!isStale(reading, now())) break;
+			await delay(wait, undefined, { signal });
+			reading = await read(signal);
+		}
+		return reading;
+	}
+
 	function fresh(): Promise<Reading> {
 		if (disposed) return Promise.resolve(STOPPED);
 		if (flight) return flight.reading;
@@ -53,7 +68,7 @@ export function createPoller(
 		const silence = { unreadable: `no answer within ${timing.timeoutMs / 1000} s` };
 		const deadline = setTimeout(stop, timing.timeoutMs, silence).unref();
 		flight = { reading: promise, stop };
-		read(request.signal).then(stop, () => stop({ unreadable: "the source could not be asked" }));
+		readUntilCurrent(request.signal).then(stop, () => stop({ unreadable: "the source could not be asked" }));
 		return promise;
 	}
 

@@ -1,8 +1,10 @@
+// Holds one pool's latest reading, whether it is asked for or comes with replies, and reports on it.
+import { formatModelId, type ModelId } from "../config/model-ref.ts";
 import type { QuotaPool } from "../config/quota.ts";
 import { createPoller, type Timing } from "./poller.ts";
 import { type QuotaHost, readPool } from "./read-pool.ts";
 import type { Balance, Figures, Reading, UsageWindow } from "./reading.ts";
-import { readHeaders, stillCurrent } from "./sources/headers.ts";
+import { type ReplyReading, stillCurrent } from "./sources/headers.ts";
 import { faultIn, judge, type Verdict } from "./verdict.ts";
 
 /** `fresh` asks the source now. `recent` takes the latest reading and refreshes it in the background. */
@@ -19,8 +21,9 @@ export interface PoolReport extends Verdict {
 
 export interface PoolWatch {
 	pool: QuotaPool;
-	report(freshness: Freshness): Promise<PoolReport>;
-	observe?(headers: Record<string, string>): void;
+	/** Given a model, a limit that concerns it alone counts too. */
+	report(freshness: Freshness, model?: ModelId): Promise<PoolReport>;
+	observe?(model: ModelId, reading: ReplyReading): void;
 	dispose?(): void;
 }
 
@@ -30,12 +33,18 @@ export function watchPool(pool: QuotaPool, host: Required<QuotaHost>, timing: Ti
 		const report = async (freshness: Freshness) => reportOn(pool, await poller[freshness](), host.now());
 		return { pool, report, dispose: poller.dispose };
 	}
-	let seen: Figures | undefined;
+	let shared: Figures | undefined;
+	const ofModel = new Map<string, Figures | undefined>();
+	const reportOf = (seen?: Figures) => reportOn(pool, seen && stillCurrent(seen, host.now()), host.now());
 	return {
 		pool,
-		report: async () => reportOn(pool, seen && stillCurrent(seen, host.now()), host.now()),
-		observe(headers) {
-			seen = readHeaders(headers, host.now()) ?? seen;
+		async report(_freshness, model) {
+			const own = reportOf(model && ofModel.get(formatModelId(model)));
+			return own.allow ? reportOf(shared) : own;
+		},
+		observe(model, reading) {
+			shared = reading.shared ?? shared;
+			if (reading.own) ofModel.set(formatModelId(model), reading.own);
 		},
 	};
 }

@@ -1,3 +1,4 @@
+// Asks a pool's source for a reading, with the provider's key where the source needs one.
 import type { QuotaPool } from "../config/quota.ts";
 import { getJson } from "./get-json.ts";
 import type { Reading } from "./reading.ts";
@@ -18,7 +19,6 @@ const KEYED_SOURCES = {
 	openrouter: { url: openrouterUrl, read: readOpenrouter },
 };
 
-/** Asks a pool's source, once. */
 export async function readPool(
 	pool: Exclude<QuotaPool, { source: "headers" }>,
 	host: Required<QuotaHost>,

@@ -1,3 +1,4 @@
+// What a quota source said, in one form for all sources.
 export interface UsageWindow {
 	name: string;
 	/** Absent when the window is unlimited. It may exceed 100. */
@@ -22,9 +23,6 @@ export interface Figures {
 }
 
 export type Reading = Figures | { unreadable: string };
-
-/** How long a reading is believed. */
-export const STALE_AFTER_MS = 5 * 60_000;
 
 /** Undefined for anything but RFC 3339: `Date.parse` alone would guess at other text. */
 export function parseTime(text: unknown): number | undefined {

@@ -1,5 +1,8 @@
-import { type Balance, type Figures, type Reading, STALE_AFTER_MS, type UsageWindow } from "./reading.ts";
+// Judges a reading against a pool's threshold or floor.
+import type { Balance, Figures, Reading, UsageWindow } from "./reading.ts";
 
+/** A gateway reads some vendors only every 15 minutes. */
+const STALE_AFTER_MS = 20 * 60_000;
 /** Two machines' clocks may differ by this much before a reading counts as dated in the future. */
 const CLOCK_SKEW_MS = 30_000;
 
@@ -8,6 +11,8 @@ export type Limit = { threshold: number } | { floor: Partial<Record<string, numb
 export interface Verdict {
 	allow: boolean;
 	reason: string;
+	/** Of the fullest window, when that decided. */
+	usedPercent?: number;
 }
 
 /** Why a reading can't be relied on at this time, if it can't. */
@@ -16,7 +21,11 @@ export function faultIn(reading: Reading, now: number): string | undefined {
 	const ages = reading.readAt.map((time) => now - time);
 	if (ages.some((age) => age < -CLOCK_SKEW_MS)) return "the quota reading is dated in the future";
 	const oldest = ages.reduce((a, b) => Math.max(a, b), 0);
-	return oldest > STALE_AFTER_MS ? `the quota reading is stale: ${Math.floor(oldest / 60_000)} minutes old` : undefined;
+	return isStale(reading, now) ? `the quota reading is stale: ${Math.floor(oldest / 60_000)} minutes old` : undefined;
+}
+
+export function isStale(reading: Reading, now: number): boolean {
+	return "readAt" in reading && reading.readAt.some((time) => now - time > STALE_AFTER_MS);
 }
 
 /** Allows only on a current reading that is within the limit. */
@@ -36,6 +45,7 @@ function judgeWindows(windows: UsageWindow[], threshold: number): Verdict {
 	const used = Math.floor(worst.usedPercent * 100 + 1e-6) / 100;
 	return {
 		allow,
+		usedPercent: used,
 		reason: `${worst.name} is ${used}% used, ${allow ? "under" : "at or over"} the ${threshold}% threshold`,
 	};
 }

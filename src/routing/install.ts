@@ -1,61 +1,71 @@
+// tiller/auto, a model that sends each task to the model of its role.
+//
+// Pi calls `route` before every request. `assign.ts` gives it a role, `pick.ts` a model from that
+// role's list, and `router.ts` stores the choice and says when it changes. When the request fails,
+// the failover in `models/` has Pi route it again. A model picked by hand only gets advice.
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { walkBack } from "../branch/history.ts";
 import type { ConfigFile } from "../config/config-file.ts";
-import { formatModelRef, sameModel } from "../config/model-ref.ts";
-import type { Roles, RoutingConfig } from "../config/routing.ts";
+import { sameModel } from "../config/model-ref.ts";
+import type { RoutingConfig } from "../config/routing.ts";
 import { lazy } from "../lazy.ts";
 import type { Models } from "../models/install.ts";
 import { say } from "../ui/say.ts";
-import { AUTO, answeringModel, isAuto, type RouteState } from "./route-state.ts";
+import { AUTO, isAuto, type RouteState } from "./route-state.ts";
 import type { Router } from "./router.ts";
 
-const loadClassifier = lazy(() => import("../task/classify.ts"));
+const loadHandPicked = lazy(() => import("./hand-picked.ts"));
+const loadRouter = lazy(() => import("./router.ts"));
 
-/** Registers `tiller/auto` when there are roles, and returns its router. */
-export function installRouting(pi: ExtensionAPI, routing: ConfigFile<RoutingConfig>, { quota }: Models) {
-	const { roles } = routing.config;
-	pi.on("after_provider_response", async ({ headers }, ctx) => {
-		const guard = await quota(ctx.modelRegistry);
-		const model = guard && answeringModel(ctx);
-		if (model) guard.observe(model, headers);
+/** Returns the function that loads the router. It also offers tiller/auto if roles have appeared. */
+export function installRouting(pi: ExtensionAPI, routing: ConfigFile<RoutingConfig>, models: Models) {
+	let isOffered = false;
+	let loaded: Router | undefined;
+
+	function offerAuto(): void {
+		if (isOffered || !routing.config.roles) return;
+		isOffered = true;
+		pi.registerVirtualModel<RouteState>({
+			...AUTO,
+			name: "Auto",
+			route: async (request, ctx) => (await router()).route(request, ctx),
+		});
+	}
+
+	async function router(): Promise<Router> {
+		offerAuto();
+		const [{ createRouter }, { outages }] = [await loadRouter(), await models.selector()];
+		loaded ??= createRouter(pi, () => routing.config, { models, outages });
+		return loaded;
+	}
+
+	async function readQuotaAhead(ctx: ExtensionContext): Promise<void> {
+		const guard = isAuto(ctx) ? await models.quota(ctx.modelRegistry) : undefined;
+		for (const model of Object.values(routing.config.roles ?? {}).flat()) guard?.warm(model);
+	}
+
+	offerAuto();
+	pi.on("before_agent_start", async () => {
+		const { roles, pools } = routing.config;
+		if (roles || pools.length > 0) await router();
 	});
-	if (!roles) return undefined;
-
-	const router: () => Promise<Router> = lazy(async () => (await import("./router.ts")).createRouter(pi, roles, quota));
-	pi.registerVirtualModel<RouteState>({
-		...AUTO,
-		name: "Auto",
-		route: async (request, ctx) => (await router()).route(request, ctx),
+	const stopAdvising = pi.on("input", async ({ text, source }, ctx) => {
+		if (source === "extension" || !routing.config.roles) return;
+		if ((await loadHandPicked()).adviseOnPlanning(text, routing.config, ctx)) stopAdvising();
 	});
-
-	pi.on("message_end", async ({ message }, ctx) => {
-		// A failure of routing itself is recorded under our own name, and is no provider's fault.
-		const failed = message.role === "assistant" && message.stopReason === "error" && message.provider !== AUTO.provider;
-		if (failed && isAuto(ctx)) (await router()).noteFailure(message);
+	pi.on("model_select", (_event, ctx) => readQuotaAhead(ctx));
+	pi.on("session_start", (_event, ctx) => {
+		if (isOffered) return readQuotaAhead(ctx);
+		if (!wasOnAuto(ctx)) return undefined;
+		const text = `this session was on tiller/auto, but ${routing.path} gives no roles now`;
+		return say(ctx, `pi-tiller: ${text}. It goes on with ${ctx.model?.id ?? "no model"}.`, "warning");
 	});
-
-	const readQuotaAhead = async (_event: unknown, ctx: ExtensionContext) => {
-		const guard = isAuto(ctx) ? await quota(ctx.modelRegistry) : undefined;
-		for (const model of Object.values(roles).flat()) guard?.warm(model);
-	};
-	pi.on("session_start", readQuotaAhead);
-	pi.on("model_select", readQuotaAhead);
-
-	adviseOnPlanning(pi, roles);
 	return router;
 }
 
-/** A model that the user picked is never overridden. They are told once when their own roles name another. */
-function adviseOnPlanning(pi: ExtensionAPI, { plan }: Roles): void {
-	const stop = pi.on("input", async ({ text, source }, ctx) => {
-		const { model } = ctx;
-		const [planner] = plan;
-		if (source === "extension" || !model || !planner || isAuto(ctx) || plan.some((ref) => sameModel(ref, model)))
-			return;
-		if ((await loadClassifier()).classify(text).work !== "plan") return;
-		stop();
-		say(
-			ctx,
-			`pi-tiller: this looks like planning, and your plan role is ${formatModelRef(planner)}. Staying on ${model.id}.`,
-		);
-	});
+function wasOnAuto({ sessionManager }: ExtensionContext): boolean {
+	for (const entry of walkBack(sessionManager)) {
+		if (entry.type === "model_change") return sameModel({ provider: entry.provider, id: entry.modelId }, AUTO);
+	}
+	return false;
 }

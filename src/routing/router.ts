@@ -1,98 +1,116 @@
-import { isDeepStrictEqual } from "node:util";
-import type { AssistantMessage } from "@earendil-works/pi-ai";
-import {
-	type ExtensionAPI,
-	type ExtensionContext,
-	estimateTokens,
-	type ModelRoute,
-	type ModelRouteRequest,
-	SettingsManager,
-} from "@earendil-works/pi-coding-agent";
-import { authorOf, isRealReply } from "../branch/entries.ts";
-import { formatModelRef } from "../config/model-ref.ts";
-import type { Roles } from "../config/routing.ts";
-import type { SessionQuota } from "../models/quota.ts";
+// Answers Pi's question of which model takes a request, and says so when the answer changes.
+import type { ExtensionAPI, ExtensionContext, ModelRoute, ModelRouteRequest } from "@earendil-works/pi-coding-agent";
+import { formatModelRef, type ModelRef, sameModel } from "../config/model-ref.ts";
+import type { RoutingConfig } from "../config/routing.ts";
+import { installFailover } from "../models/failover.ts";
+import { briefly, explain, fitLine } from "../models/reasons.ts";
+import type { UsableModel } from "../models/resolve.ts";
+import type { Selection, Shared } from "../models/select.ts";
 import { addNote } from "../ui/notes.ts";
-import { assignBranch, assignText, type NextAssignment } from "./assign.ts";
-import { installFailover } from "./failover.ts";
-import { createOutages } from "./outages.ts";
-import { listOf, type Pick, pickModel } from "./pick.ts";
-import { type RouteState, routeStateOf } from "./route-state.ts";
+import { assignByRules, assignRequest, type NextAssignment } from "./assign.ts";
+import { adviseOnHandPicked, spareFor } from "./hand-picked.ts";
+import { listOf, pickModel } from "./pick.ts";
+import { isAuto, type RouteState, routeStateOf } from "./route-state.ts";
 
 export interface Router {
 	route(request: ModelRouteRequest<RouteState>, ctx: ExtensionContext): Promise<ModelRoute<RouteState>>;
-	/** Rests the model of a reply that failed at the provider, and has the task go on with the next. */
-	noteFailure(reply: AssistantMessage): void;
 	/** What sending this text now would lead to. */
-	foresee(text: string, ctx: ExtensionContext): Promise<Pick & NextAssignment>;
+	foresee(
+		text: string,
+		ctx: ExtensionContext,
+	): Promise<NextAssignment & { chosen?: UsableModel; passedOver: string[] }>;
 }
 
-export function createRouter(pi: ExtensionAPI, roles: Roles, quota: SessionQuota): Router {
-	const outages = createOutages();
-	const failover = installFailover(pi, outages, async (ctx) => {
-		const { chosen, isLastResort } = await pick(assignBranch(ctx.sessionManager.getBranch()), ctx);
-		return chosen !== undefined && !isLastResort;
+export function createRouter(pi: ExtensionAPI, config: () => RoutingConfig, shared: Shared): Router {
+	/** The model of the summary being written. Pi stores no state for it. */
+	let summarizer: ModelRef | undefined;
+
+	const failover = installFailover(pi, shared, {
+		registry: (ctx) => ctx.modelRegistry,
+		watches: (model, ctx) => isAuto(ctx) || spareFor(model, config()) !== undefined,
+		mayMove: isAuto,
+		select: (ctx, outage) => pick(currentAssignment(ctx), ctx, ctx.signal, outage),
 	});
+	adviseOnHandPicked(pi, config, shared, failover);
 
-	async function pick(assignment: NextAssignment, ctx: ExtensionContext, signal?: AbortSignal) {
-		const branch = ctx.sessionManager.getBranch();
-		const reply = branch.findLast(isRealReply)?.message;
-		const guard = await quota(ctx.modelRegistry);
-		let tokens: { used: number; reserve: number } | undefined;
-		return pickModel(assignment, routeStateOf(branch), {
-			roles,
-			registry: ctx.modelRegistry,
-			outages,
-			quota: async (ref) => guard?.check(ref, { freshness: "recent", signal }),
-			incumbent: reply && { ...authorOf(reply), thinking: reply.thinkingLevel ?? "off" },
-			tokens: () => (tokens ??= measure(ctx)),
-		});
+	function pick(assignment: NextAssignment, ctx: ExtensionContext, signal?: AbortSignal, outage = failover.outage) {
+		return pickModel(assignment, { pi, ctx, shared, roles: config().roles, outage, signal });
 	}
 
-	function measure(ctx: ExtensionContext) {
-		const { messages } = ctx.sessionManager.buildSessionProjection();
-		const estimate = messages.reduce((sum, message) => sum + estimateTokens(message), 0);
-		const { reserveTokens } = SettingsManager.inMemory(pi.getSettings()).getCompactionSettings();
-		return { used: Math.max(estimate, ctx.getContextUsage()?.tokens ?? 0), reserve: reserveTokens };
+	function currentAssignment(ctx: ExtensionContext): NextAssignment {
+		const state = routeStateOf(ctx.sessionManager);
+		return state ? { ...state, isNew: false } : assignByRules(ctx, config());
 	}
+
+	// Pi routes a summary once, so after a failure the next model gets the next try.
+	pi.on("session_compact_failed", async ({ errorMessage = "", reason }, ctx) => {
+		const model = isAuto(ctx) ? summarizer : undefined;
+		if (!model || !(await failover.moveFromSummary(model, errorMessage, ctx)) || reason !== "manual") return;
+		addNote(pi, ctx, { kind: "fallback", text: "the summary failed; /compact again asks the next model" });
+	});
 
 	return {
 		async route({ reason, signal }, ctx) {
-			const branch = ctx.sessionManager.getBranch();
-			const [state, next] = [routeStateOf(branch), assignBranch(branch)];
+			const overBudget = shared.models.activeBudget()?.refusal();
+			if (overBudget) throw new Error(overBudget);
+			const [state, isSummary] = [routeStateOf(ctx.sessionManager), reason === "direct"];
 			// A summary belongs to the work that it sums up, whatever the user has just asked.
-			const assignment = reason === "direct" ? { ...(state ?? next), hasImage: false, isNew: !state } : next;
-			const { chosen, passedOver } = await pick(assignment, ctx, signal);
-			failover.noteRequest(chosen?.ref, reason === "direct");
+			const assignment = isSummary
+				? { ...currentAssignment(ctx), hasImage: false }
+				: await assignRequest(pi, ctx, config(), signal);
+			const selection = await pick(assignment, ctx, signal);
+			const [{ chosen }, passedOver] = [selection, explainAll(selection, assignment)];
 			if (!chosen) {
 				const cause = passedOver.join("; ") || "model-routing.json names no valid one";
 				throw new Error(`tiller/auto has no model for the ${assignment.role} role: ${cause}.`);
 			}
 
-			const { isNew, ...assigned } = assignment;
-			const moved = !isDeepStrictEqual(chosen.ref, state?.model);
-			const reasons = [...passedOver, ...(chosen.clamped ? [chosen.clamped] : [])];
-			const isNews = moved ? state !== undefined || reasons.length > 0 : isNew && reasons.length > 0;
-			if (isNews) {
-				const what = reason === "direct" ? "summary" : `${assigned.role} task`;
-				const text = `${formatModelRef(chosen.ref)} takes this ${what}${reasons.length > 0 ? `: ${reasons.join("; ")}` : ""}`;
+			const isAmong = (...refs: (ModelRef | undefined)[]) =>
+				refs.some((ref) => ref && formatModelRef(ref) === formatModelRef(chosen.ref));
+			const hasMoved = !isAmong(state?.model);
+			const isFresh = hasMoved || (assignment.isNew && assignment.role !== state?.role);
+			// A model that has just written the summary was announced then.
+			const isNews = selection.passedOver.length > 0 ? isFresh : hasMoved && state !== undefined;
+			if (isNews && !isAmong(summarizer)) {
+				const text = lineFor(chosen.ref, selection, assignment, state);
 				addNote(pi, ctx, { kind: passedOver.length > 0 ? "fallback" : "route", text });
 			}
+			const isBlind = selection.despite.some(({ kind }) => kind === "vision");
+			if (isBlind && (hasMoved || assignment.isNew || !state?.hasImage)) {
+				const text = fitLine((name) => `the image is left out: ${name(chosen.ref)} cannot see; set roles.vision`);
+				addNote(pi, ctx, { kind: "fallback", text });
+			}
+			summarizer = isSummary ? chosen.ref : undefined;
+
+			const { isNew, ...assigned } = assignment;
 			const stored: RouteState = {
 				...assigned,
 				model: chosen.ref,
-				listed: listOf(roles, assigned),
-				passedOver: moved || isNew ? passedOver : (state?.passedOver ?? []),
+				listed: listOf(config().roles, assigned),
+				passedOver: hasMoved || isNew ? passedOver : (state?.passedOver ?? []),
 			};
 			const isSame = JSON.stringify(stored) === JSON.stringify(state);
 			return { model: chosen.model, thinkingLevel: chosen.ref.thinking, state: isSame ? undefined : stored };
 		},
 
-		noteFailure: failover.noteFailure,
-
 		async foresee(text, ctx) {
-			const assignment = assignText(text, ctx.sessionManager.getBranch());
-			return { ...assignment, ...(await pick(assignment, ctx)) };
+			const assignment = assignByRules(ctx, config(), text);
+			const selection = await pick(assignment, ctx);
+			return { ...assignment, chosen: selection.chosen, passedOver: explainAll(selection, assignment) };
 		},
 	};
+}
+
+function explainAll({ passedOver }: Selection, { role }: NextAssignment): string[] {
+	return passedOver.map((reason) => explain(reason, `roles.${role}`));
+}
+
+/** The one line for a change of model: why the last model gave way, or else why the role changed. */
+function lineFor(ref: ModelRef, { passedOver }: Selection, { role, why, isNew }: NextAssignment, last?: RouteState) {
+	const reason = passedOver.find(({ model }) => !isNew && last && sameModel(model, last.model)) ?? passedOver[0];
+	return fitLine((name) => {
+		const cause = reason && `${name(reason.model)} ${briefly(reason, `roles.${role}`)}`;
+		if (isNew) return `${name(ref)} takes over (${role}): ${cause ?? why}`;
+		return `${name(ref)} takes over: ${cause ?? `roles.${role} was edited`}`;
+	});
 }

@@ -1,6 +1,7 @@
 import * as fc from "fast-check";
 import { Value } from "typebox/value";
 import { describe, expect, it } from "vitest";
+import { asMeant } from "../../src/config/as-meant.ts";
 import { parseQuota, QuotaSetting } from "../../src/config/quota.ts";
 import { FALLBACK, MANAGED, MODELS, PLAN } from "./support.ts";
 
@@ -27,7 +28,7 @@ describe("parseQuota", () => {
 	});
 
 	it.each([
-		["quota", null],
+		["quota", "on"],
 		["quota.endpoint", { ...MODELS, plan: PLAN }],
 		["quota.endpoint", { ...GATEWAY, endpoint: "localhost:8080" }],
 		["quota.endpoint", { ...GATEWAY, endpoint: "http://me:secret@localhost" }],
@@ -38,16 +39,32 @@ describe("parseQuota", () => {
 		["quota.fallbackModel", { ...GATEWAY, fallbackModel: "vendor/worker" }],
 		["quota.fallbackModel", { ...GATEWAY, fallbackModel: "vendor/team/shared:low" }],
 		["quota.floor", { ...DEEPSEEK, floor: {} }],
-		["quota.floor.cny", { ...DEEPSEEK, floor: { cny: 1 } }],
+		["quota.floor.EUR", { ...DEEPSEEK, floor: { EUR: 1 } }],
 		["quota.provider", { ...DEEPSEEK, managedModels: ["a/x", "b/y"] }],
 	])("names %s", (field, setting) => {
 		expect(parseQuota(setting)).toEqual({ pools: [], problems: [expect.stringContaining(`"${field}"`)] });
 	});
 
+	it("reads numbers as text, words in another case and nulls as they were meant", () => {
+		const written = [
+			{ ...GATEWAY, source: null, cachePath: null, plan: { ...PLAN, threshold: "70" } },
+			null,
+			{ ...MODELS, source: "DeepSeek", floor: { cny: "10", USD: null } },
+			{ ...MODELS, source: "HEADERS", threshold: "90%", managedModels: "vendor/team/shared" },
+		];
+		const meant = [
+			{ ...GATEWAY, plan: { ...PLAN, threshold: 70 } },
+			DEEPSEEK,
+			{ ...MODELS, source: "headers", threshold: 90 },
+		];
+		expect(parseQuota(written)).toEqual({ pools: parseQuota(meant).pools, problems: [] });
+		expect(parseQuota(null)).toEqual({ pools: [], problems: [] });
+	});
+
 	it("keeps the other pools of a list", () => {
 		const { pools, problems } = parseQuota([{ ...MODELS, source: "deepseek" }, GATEWAY]);
 		expect(pools).toMatchObject([{ source: "gateway" }]);
-		expect(problems).toEqual(['"quota[0].floor" is missing, so that quota guard is off']);
+		expect(problems).toEqual(['"quota[0].floor" is missing, so the quota guard is off for that pool']);
 	});
 
 	it("names a stray key and keeps guarding", () => {
@@ -65,7 +82,7 @@ describe("parseQuota", () => {
 				const { pools, problems } = parseQuota(setting);
 				const faults = problems.filter((problem) => !problem.endsWith("is not a known key"));
 				expect(pools.length + faults.length).toBe(1);
-				expect(problems.length > 0 || Value.Check(QuotaSetting, setting)).toBe(true);
+				expect(problems.length > 0 || Value.Check(QuotaSetting, asMeant(QuotaSetting, setting))).toBe(true);
 			}),
 			{ seed: 1, numRuns: 300 },
 		);

@@ -21,8 +21,10 @@ describe("a gateway pool", () => {
 				windows: [{ usedPercent: 12.5 }, { usedPercent: 41 }, { usedPercent: 33 }],
 			},
 		]);
-		clock.time = NOON + 10 * MINUTE;
-		expect(await reason()).toContain("stale: 10 minutes old");
+		clock.time = NOON + 19 * MINUTE;
+		expect(await reason()).toBeUndefined();
+		clock.time = NOON + 30 * MINUTE;
+		expect(await reason()).toContain("stale: 30 minutes old");
 		clock.time = NOON - 60 * MINUTE;
 		expect(await reason()).toContain("in the future");
 	});
@@ -103,7 +105,7 @@ describe("a gateway pool", () => {
 		expect(await reason()).toContain("age is unknown");
 		await cache(undated);
 		expect(await reason()).toBeUndefined();
-		clock.time += 4 * MINUTE;
+		clock.time += 19 * MINUTE;
 		expect(await reason()).toContain("stale");
 	});
 });

@@ -72,7 +72,7 @@ describe("the verdict", () => {
 		const others = fc.dictionary(fc.constantFrom(...names), fc.oneof(fc.string(), fc.double().map(String)));
 		await fc.assert(
 			fc.property(others, (headers) => {
-				const reading = readHeaders({ ...headers, "x-codex-primary-used-percent": "100" }, NOON);
+				const reading = readHeaders({ ...headers, "x-codex-primary-used-percent": "100" }, NOON).shared;
 				expect(reading && judge(reading, THRESHOLD, NOON).allow).toBe(false);
 			}),
 			RUNS,

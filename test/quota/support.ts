@@ -52,7 +52,11 @@ export function guardFor(setting: unknown, host: Partial<QuotaHost> = {}, timing
 	const { pools, problems } = parseQuota(setting);
 	expect(problems).toEqual([]);
 	const clock = { time: NOON };
-	const guard = createQuotaGuard(pools, { credentials: async () => undefined, now: () => clock.time, ...host }, timing);
+	const guard = createQuotaGuard(
+		pools,
+		{ credentials: async () => undefined, now: () => clock.time, ...host },
+		{ rereadMs: [1, 1], ...timing },
+	);
 	onTestFinished(guard.dispose);
 	return { guard, clock, reason: async () => (await guard.check(MANAGED))?.reason };
 }

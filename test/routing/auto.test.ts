@@ -78,7 +78,7 @@ test("a task does not move to a window that cannot hold the conversation", async
 	);
 	for (const text of [FIX, DOCS]) await pi.prompt(text);
 	expect(modelsAsked(pi)).toEqual(["worker", "worker"]);
-	expect(pi.notes().at(-1).text).toContain("acme/tiny cannot hold the conversation");
+	expect(pi.notes().at(-1).text).toContain("tiny cannot hold the conversation");
 });
 
 describe("an image", () => {
@@ -94,7 +94,7 @@ describe("an image", () => {
 	});
 
 	test.each([
-		[{ routine: "acme/worker:low", docs: "acme/eyes:low" }, "eyes", "acme/worker cannot see images"],
+		[{ routine: "acme/worker:low", docs: "acme/eyes:low" }, "eyes", "worker cannot see images"],
 		[{ routine: "acme/worker:low" }, "worker", "the image is left out"],
 	])("never goes silently to a model that cannot see: %j", async (roles, model, note) => {
 		const pi = await startAuto({}, roles);
@@ -113,7 +113,7 @@ describe("a provider fault", () => {
 		const workspace = await testWorkspace({ agentFiles: configured(), settings, script: [LOOK, fault] });
 		const { code, stdout, stderr } = await runPi(workspace, ["-p", FIX], { model: "tiller/auto" });
 		expect([code, stdout, modelsAsked(workspace)]).toEqual([0, "Done.\n", ["worker", "worker", "spare"]]);
-		expect(stderr).toMatch(/^tiller: acme\/spare:high takes this routine task: acme\/worker failed \(.*\)\n$/);
+		expect(stderr).toMatch(/^tiller: acme\/spare:high takes over: acme\/worker .*\n$/);
 		expect(workspace.requests[2].messages).toEqual(workspace.requests[1].messages);
 	});
 
@@ -134,7 +134,7 @@ describe("a provider fault", () => {
 		pi.server.script = ({ model }) => (model === "worker" ? { status: 402 } : "Summary.");
 		await expect(pi.session.compact()).rejects.toThrow("402");
 		await pi.session.compact();
-		expect(pi.notes().at(-1).text).toMatch(/^acme\/spare:high takes this summary: acme\/worker is resting/);
+		expect(pi.notes().at(-1).text).toMatch(/^acme\/spare:high takes over: acme\/worker is out of credit/);
 	});
 
 	test("in the summary after an overflow does not end the task", async () => {
@@ -168,9 +168,7 @@ describe("the quota guard", () => {
 		await pi.prompt(FIX);
 		await pi.session.compact();
 		expect([new Set(modelsAsked(pi)), pi.requests.length > 2, gateway.requests]).toEqual([new Set(["spare"]), true, 1]);
-		expect(pi.notes().map(({ text }) => text)).toEqual([
-			expect.stringContaining("the quota guard holds back acme/worker"),
-		]);
+		expect(pi.notes().map(({ text }) => text)).toEqual([expect.stringContaining("worker is at 90% of its quota")]);
 	});
 
 	test("lets the first request of a headers pool through, and reads its reply", async () => {

@@ -1,3 +1,4 @@
+// Reads a DeepSeek account's balance.
 import { Type } from "typebox";
 import { Value } from "typebox/value";
 import type { Reading } from "../reading.ts";

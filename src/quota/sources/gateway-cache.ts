@@ -1,3 +1,4 @@
+// Dates a gateway's reading from its cache file, for versions whose reply carries no time.
 import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { isDeepStrictEqual } from "node:util";

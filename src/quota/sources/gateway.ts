@@ -1,3 +1,4 @@
+// Reads the watched accounts and windows out of a gateway's reply, in magpie's format.
 import { type Static, Type } from "typebox";
 import { Value } from "typebox/value";
 import type { GatewayPlan } from "../../config/quota.ts";

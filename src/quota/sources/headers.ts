@@ -1,30 +1,86 @@
-import { type Figures, parseTime, percentOf, STALE_AFTER_MS, type UsageWindow } from "../reading.ts";
+// Reads the subscription windows that Anthropic and Codex send along with a model's reply.
+import { Type } from "typebox";
+import { Value } from "typebox/value";
+import { type Figures, parseTime, percentOf, type UsageWindow } from "../reading.ts";
 
 const ANTHROPIC = "anthropic-ratelimit-unified";
+const CODEX_WINDOWS = ["primary", "secondary"];
 const DAY_MINUTES = 24 * 60;
 /** A reset further off than this is a mistake, and would keep the pool shut for good. */
 const LONGEST_WINDOW_MS = 32 * DAY_MINUTES * 60_000;
 
+/** How long a rejection, or a window with no reset time, is believed. */
+const UNDATED_MS = 5 * 60_000;
+
+const CodexEvent = Type.Object({
+	metered_limit_name: Type.Optional(Type.Unknown()),
+	rate_limits: Type.Record(Type.String(), Type.Unknown()),
+});
+
 type Header = (name: string) => string | undefined;
 
-/** The subscription windows on a model's reply. Undefined when it has none, which is not the same as none used. */
-export function readHeaders(headers: Record<string, string>, now: number): Figures | undefined {
+/** An absent part means that the reply says nothing of it, not that nothing is used. */
+export interface ReplyReading {
+	/** Of the whole account. */
+	shared?: Figures;
+	/** Of the model that replied, alone. */
+	own?: Figures;
+}
+
+export function readHeaders(headers: Record<string, string>, now: number): ReplyReading {
 	const lowered = new Map(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value.trim()]));
 	const header: Header = (name) => lowered.get(name);
 	const windows = [
 		anthropicWindow(header, "5h", "5 hours", now),
 		anthropicWindow(header, "7d", "7 days", now),
-		codexWindow(header, "primary", now),
-		codexWindow(header, "secondary", now),
+		...CODEX_WINDOWS.map((key) =>
+			codexWindow(key, (field) => header(`x-codex-${key}-${field.replace("_", "-")}`), now),
+		),
 	].filter((window) => window !== undefined);
-	const refusal =
-		header(`${ANTHROPIC}-status`) === "rejected" ? "Anthropic reports that the limit is reached" : undefined;
+	if (header(`${ANTHROPIC}-status`) !== "rejected") return { shared: figuresOf(windows, now) };
+
+	// A claim names the limit that was hit. Without one, shared windows that have room rule themselves out.
+	const claim = header(`${ANTHROPIC}-representative-claim`);
+	const isShared = claim ? ["five_hour", "seven_day"].includes(claim) : windows.length === 0 || windows.some(isFull);
+	if (isShared) return { shared: figuresOf(windows, now, "Anthropic reports that the limit is reached") };
+	const own = {
+		name: "The model's own limit",
+		usedPercent: 100,
+		resetsAt: parseReset(header(`${ANTHROPIC}-reset`), now),
+	};
+	return { shared: figuresOf(windows, now), own: figuresOf([own], now) };
+}
+
+/** Over WebSocket, Codex sends its windows as an event. It meters some models apart, under other names. */
+export function readCodexEvent(event: unknown, now: number): ReplyReading {
+	if (!Value.Check(CodexEvent, event)) return {};
+	const windows = CODEX_WINDOWS.flatMap((key) => {
+		const fields: Record<string, unknown> = Object(event.rate_limits[key]);
+		return codexWindow(key, (field) => fields[field]?.toString(), now) ?? [];
+	});
+	const figures = figuresOf(windows, now);
+	return (event.metered_limit_name ?? "codex") === "codex" ? { shared: figures } : { own: figures };
+}
+
+/** When the last of the limits that these headers show as used up will reset. */
+export function limitResetsAt(headers: Record<string, string>, now: number): number | undefined {
+	const { shared, own } = readHeaders(headers, now);
+	const full = [...(shared?.windows ?? []), ...(own?.windows ?? [])].filter(isFull);
+	const stated = shared?.refusal ? parseReset(headers[`${ANTHROPIC}-reset`], now) : undefined;
+	return Math.max(stated ?? 0, ...full.map(({ resetsAt = 0 }) => resetsAt)) || undefined;
+}
+
+function figuresOf(windows: UsageWindow[], now: number, refusal?: string): Figures | undefined {
 	return windows.length || refusal ? { windows, balances: [], refusal, readAt: [now] } : undefined;
+}
+
+function isFull({ usedPercent = 0 }: UsageWindow): boolean {
+	return usedPercent >= 100;
 }
 
 /** The part of a reading that still holds. Usage doesn't fall before a window resets, so a window holds until then. */
 export function stillCurrent(seen: Figures, now: number): Figures | undefined {
-	const recent = seen.readAt.every((time) => now - time <= STALE_AFTER_MS);
+	const recent = seen.readAt.every((time) => now - time <= UNDATED_MS);
 	const windows = seen.windows.filter(({ resetsAt }) => (resetsAt === undefined ? recent : now < resetsAt));
 	const refusal = recent && windows.length === seen.windows.length ? seen.refusal : undefined;
 	return windows.length || refusal ? { windows, balances: [], refusal, readAt: [] } : undefined;
@@ -36,10 +92,10 @@ function anthropicWindow(header: Header, key: string, name: string, now: number)
 	return { name, usedPercent: percentOf(fraction), resetsAt: parseReset(header(`${ANTHROPIC}-${key}-reset`), now) };
 }
 
-function codexWindow(header: Header, key: string, now: number): UsageWindow | undefined {
-	const usedPercent = parseNumber(header(`x-codex-${key}-used-percent`));
-	const minutes = parseNumber(header(`x-codex-${key}-window-minutes`));
-	const resetsAt = parseReset(header(`x-codex-${key}-reset-at`), now);
+function codexWindow(key: string, field: Header, now: number): UsageWindow | undefined {
+	const usedPercent = parseNumber(field("used_percent"));
+	const minutes = parseNumber(field("window_minutes"));
+	const resetsAt = parseReset(field("reset_at"), now);
 	if (usedPercent === undefined || !(usedPercent || minutes || resetsAt)) return undefined;
 	return { name: minutes ? durationName(minutes) : `The ${key} window`, usedPercent, resetsAt };
 }

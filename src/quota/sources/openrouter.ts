@@ -1,3 +1,4 @@
+// Reads the used share of an OpenRouter key's credit limit.
 import { Type } from "typebox";
 import { Value } from "typebox/value";
 import { percentOf, type Reading } from "../reading.ts";

@@ -1,0 +1,119 @@
+// Holds a session to its budget: warns at 80%, and then lets no reply, summary or child be asked for.
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { formatModelId } from "../config/model-ref.ts";
+import type { RoutingConfig } from "../config/routing.ts";
+import { addStreamLayer } from "../host/stream.ts";
+import { fail, say } from "../ui/say.ts";
+import { chargeOf } from "./spending.ts";
+
+const WARN_AT = 0.8;
+
+export interface BudgetStatus {
+	/** In dollars. Absent when the session has no budget. */
+	limit: RoutingConfig["budget"];
+	spent: number;
+	/** Models that answered in this session at no stated price, so the budget cannot count them. */
+	unpriced: string[];
+}
+
+export interface Budget {
+	status(): BudgetStatus;
+	/** Why no request may be sent, if so. */
+	refusal(): string | undefined;
+	/** Tells the user, once each, of a budget that is nearly or fully spent and of unpriced models. */
+	warn(): void;
+}
+
+function formatDollars(amount: number): string {
+	return `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;
+}
+
+export function describeBudget({ limit, spent, unpriced }: BudgetStatus): string {
+	const figures =
+		typeof limit === "number"
+			? `${formatDollars(spent)} of ${formatDollars(limit)} spent${spent >= limit ? ", so no request is sent" : ""}`
+			: `${limit ? "unreadable, so no request is sent" : "none"}; ${formatDollars(spent)} spent`;
+	return unpriced.length > 0 ? `${figures}; no price for ${unpriced.join(", ")}` : figures;
+}
+
+/** Ends a session's requests with an error, unsent, for as long as there is a reason. */
+export function refuseRequests(pi: ExtensionAPI, reason: () => string | undefined): void {
+	addStreamLayer(pi, {
+		position: "screen",
+		wants: () => reason() !== undefined,
+		stream() {
+			throw new Error(reason());
+		},
+	});
+	pi.on("cache_warming_decision", () => (reason() ? { action: "stop" } : undefined));
+}
+
+export function installBudget(pi: ExtensionAPI, ctx: ExtensionContext, limitNow: () => BudgetStatus["limit"]): Budget {
+	const session = ctx.sessionManager;
+	const counted = new Set<string>();
+	const unpriced = new Set<string>();
+	const told = new Set<string>();
+	let spent = 0;
+
+	function count(entries: ReturnType<typeof session.getEntries>): void {
+		for (const entry of entries.filter(({ id }) => !counted.has(id))) {
+			counted.add(entry.id);
+			const { to, usage } = chargeOf(entry) ?? {};
+			spent += usage?.cost.total ?? 0;
+			if (typeof to === "object" && usage?.cost.total === 0) unpriced.add(formatModelId(to));
+		}
+	}
+
+	/** Reads only the entries that are new since the last call. */
+	function status(): BudgetStatus {
+		let entry = session.getLeafEntry();
+		for (; entry && !counted.has(entry.id); entry = session.getEntry(entry.parentId ?? "")) count([entry]);
+		return { limit: limitNow(), spent, unpriced: [...unpriced] };
+	}
+
+	function refusal(): string | undefined {
+		const { limit, spent } = status();
+		if (limit === undefined) return undefined;
+		if (limit === "unreadable")
+			return "The budget in model-routing.json is unreadable. Mend it, or use /tiller budget <n>.";
+		// Pi never retries an error that says "out of budget", whatever figures follow.
+		const figures = `${formatDollars(spent)} of ${formatDollars(limit)}`;
+		return spent >= limit ? `Out of budget: ${figures} spent. Raise it with /tiller budget <n>.` : undefined;
+	}
+
+	function warn(): void {
+		const { limit, spent, unpriced } = status();
+		if (typeof limit !== "number") return;
+		const once = (key: string, text: string) => {
+			if (!told.has(key)) say(ctx, `tiller: ${text}`, "warning");
+			told.add(key);
+		};
+		for (const model of unpriced) once(model, `${model} has no price, so the budget cannot count it`);
+		if (spent < limit * WARN_AT || spent === 0) return;
+		const figures = `${formatDollars(spent)} of the ${formatDollars(limit)} budget is spent`;
+		if (spent < limit) once(`near ${limit}`, `${figures} (${Math.floor((100 * spent) / limit)}%)`);
+		else once(`over ${limit}`, `${figures}; no more requests are sent`);
+	}
+
+	function refuseSummary() {
+		const reason = refusal();
+		if (reason) say(ctx, reason, "error");
+		return reason ? { cancel: true } : undefined;
+	}
+
+	count(session.getEntries());
+	refuseRequests(pi, refusal);
+	pi.on("session_before_compact", refuseSummary);
+	pi.on("session_before_tree", ({ preparation }) => (preparation.userWantsSummary ? refuseSummary() : undefined));
+	// The branch that was left may hold entries that are not counted yet.
+	pi.on("session_tree", () => count(session.getEntries()));
+	pi.on("tool_execution_start", warn);
+	pi.on("agent_end", ({ messages }) => {
+		const [last, reason] = [messages.at(-1), refusal()];
+		const wasRefused = reason && last?.role === "assistant" && last.stopReason === "error";
+		// JSON mode exits with 0 after a failed reply.
+		if (wasRefused && ctx.mode === "json") fail(ctx, reason);
+		if (!wasRefused) warn();
+	});
+	return { status, refusal, warn };
+}

@@ -1,0 +1,145 @@
+// Chooses a child's model and moves it down its list, so that delegation needs no rules of its own.
+import type { AgentMessage } from "@earendil-works/pi-agent-core";
+import type { Usage } from "@earendil-works/pi-ai";
+import type { AgentSession, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { authorOf } from "../branch/entries.ts";
+import { formatModelRef, type ModelId, type ModelRef } from "../config/model-ref.ts";
+import { refuseRequests } from "./budget.ts";
+import { installFailover } from "./failover.ts";
+import { isContentRefusal, withoutJson } from "./fault.ts";
+import { explain, type PassedOver } from "./reasons.ts";
+import type { UsableModel } from "./resolve.ts";
+import { type Needs, type Selection, type Shared, selectModel } from "./select.ts";
+import { sizeOf } from "./size.ts";
+import { isUsed } from "./usage.ts";
+
+const ENTRY = "the agent's file";
+
+export interface ChildRequest {
+	/** The agent's model, then its fallbacks. */
+	list: ModelRef[];
+	/** The parent's. */
+	ctx: ExtensionContext;
+	signal?: AbortSignal;
+	/** The conversation that a forked or resumed child starts with. */
+	messages?: AgentMessage[];
+	/** Makes a provider's models usable in the child. */
+	connect(provider: string): void;
+	/** Gets the first model and each later one. `note` says why, if it is not the one asked for. */
+	onModel(ref: ModelRef, note?: string): void;
+}
+
+export interface ChildModels {
+	first: UsableModel;
+	/** Call it once, before the first prompt. A run then settles only when no model is left to ask. */
+	equip(pi: ExtensionAPI, session: AgentSession): void;
+	/** Why no model could finish the last run, if that is how it ended. */
+	failure(): string | undefined;
+	/** What spoke against other models at the last choice. */
+	passedOver(): PassedOver[];
+}
+
+export async function chooseForChild(
+	parent: ExtensionAPI,
+	shared: Shared,
+	{ list, ctx: { modelRegistry: registry }, signal, messages = [], connect, onModel }: ChildRequest,
+): Promise<ChildModels | { problem: string }> {
+	const overBudget = () => shared.models.activeBudget()?.refusal();
+	const problem = overBudget();
+	if (problem) return { problem };
+	let hasImage = messages.some(showsImage);
+	let selection = await selectModel(list, shared, {
+		registry,
+		hasImage,
+		size: messages.length > 0 ? () => sizeOf(parent, messages) : undefined,
+		outage: shared.outages.against,
+		freshness: "fresh",
+		signal,
+	});
+	signal?.throwIfAborted();
+	const first = selection.chosen;
+	if (!first) return { problem: `no model could run it: ${explainAll(selection.passedOver)}` };
+	let current = first;
+	let failure = (): string | undefined => undefined;
+	onModel(first.ref, noteOn(selection));
+
+	/** Stored at once, so that the footer and the budget also count a child that is still running. */
+	function charge({ provider, id }: ModelId, usage: Usage): void {
+		if (!isUsed(usage)) return;
+		parent.appendUsage({ kind: "subagent", provider, model: id, usage });
+		shared.models.activeBudget()?.warn();
+	}
+
+	function equip(pi: ExtensionAPI, session: AgentSession): void {
+		/** A move loses the prompt cache, so the current model comes first. */
+		const select = (ctx: ExtensionContext, outage: Needs["outage"]) =>
+			selectModel([current.ref, ...list], shared, {
+				registry,
+				hasImage,
+				incumbent: current.ref,
+				size: () => sizeOf(pi, session.messages, ctx),
+				outage,
+				signal: ctx.signal,
+			});
+
+		async function follow(next: Selection): Promise<void> {
+			selection = next;
+			if (!next.chosen) return;
+			const { model, ref } = next.chosen;
+			if (formatModelRef(ref) !== formatModelRef(current.ref)) onModel(ref, noteOn(next));
+			current = next.chosen;
+			if (session.model?.provider !== model.provider || session.model.id !== model.id) {
+				connect(model.provider);
+				await session.setModel(model);
+			}
+			session.setThinkingLevel(ref.thinking);
+		}
+
+		const failover = installFailover(pi, shared, {
+			registry: () => registry,
+			watches: () => true,
+			mayMove: () => true,
+			select,
+			onMove: follow,
+		});
+		const giveUp = (reasons: PassedOver[]) => `no model could finish it: ${explainAll(reasons)}`;
+		const refusal = () => overBudget() ?? (selection.chosen ? undefined : giveUp(selection.passedOver));
+		refuseRequests(pi, refusal);
+
+		pi.on("turn_start", async (_event, ctx) => follow(await select(ctx, failover.outage)));
+		pi.on("message_end", ({ message }) => {
+			hasImage ||= showsImage(message);
+			if (message.role === "assistant") charge(authorOf(message), message.usage);
+		});
+		pi.on("session_before_compact", () => (refusal() ? { cancel: true } : undefined));
+		pi.on("session_compact", ({ compactionEntry: { usage } }) => usage && charge(current.ref, usage));
+		pi.on("session_compact_failed", async ({ errorMessage }, ctx) => {
+			if (errorMessage) await failover.moveFromSummary(current.ref, errorMessage, ctx);
+		});
+
+		failure = () => {
+			const [last, failed] = [session.messages.findLast(({ role }) => role === "assistant"), failover.lastFault()];
+			if (last?.role !== "assistant" || last.stopReason !== "error") return undefined;
+			if (failed) return giveUp([...selection.passedOver, { kind: "failed", ...failed }]);
+			if (!isContentRefusal(last)) return refusal();
+			return `the provider refused the content, so no other model was asked: ${withoutJson(last.errorMessage ?? "")}`;
+		};
+	}
+
+	return { first, equip, failure: () => failure(), passedOver: () => selection.passedOver };
+}
+
+function noteOn({ chosen, passedOver, despite }: Selection): string | undefined {
+	const move =
+		chosen && passedOver.length > 0 && `fell back to ${formatModelRef(chosen.ref)}: ${explainAll(passedOver)}`;
+	const blindness = explainAll(despite.filter(({ kind }) => kind === "vision"));
+	return [move, blindness, chosen?.clamped].filter(Boolean).join("; ") || undefined;
+}
+
+function explainAll(reasons: PassedOver[]): string {
+	return reasons.map((reason) => explain(reason, ENTRY)).join("; ");
+}
+
+function showsImage(message: AgentMessage): boolean {
+	return "content" in message && Array.isArray(message.content) && message.content.some(({ type }) => type === "image");
+}

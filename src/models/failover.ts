@@ -1,0 +1,170 @@
+// Keeps a session's task going when its model fails. tiller/auto and each child install it alike.
+//
+// A layer (`watch.ts`) sees how each request ends. A fault goes on record, and if another model
+// can answer, the failed reply is left out of the context and the run goes on without Pi's wait.
+import { type AssistantMessage, isRetryableAssistantError } from "@earendil-works/pi-ai";
+import { type ExtensionAPI, type ExtensionContext, SettingsManager } from "@earendil-works/pi-coding-agent";
+import { authorOf } from "../branch/entries.ts";
+import { giveUpCauseOf } from "../branch/given-up.ts";
+import { formatModelId, type ModelId, sameModel } from "../config/model-ref.ts";
+import { addStreamLayer } from "../host/stream.ts";
+import { providerErrorInSummary } from "../host/summary-error.ts";
+import { faultOf, withoutJson } from "./fault.ts";
+import { type Fault, faultWords, type Objection } from "./reasons.ts";
+import { isSpare, type Needs, type Selection, type Shared } from "./select.ts";
+import { watchRequest } from "./watch.ts";
+
+/** The side of a session that chooses its models. */
+export interface Chooser {
+	/** The parent's registry, which holds the logins. */
+	registry(ctx: ExtensionContext): Needs["registry"];
+	watches(model: ModelId, ctx: ExtensionContext): boolean;
+	/** False while the user has picked the model by hand. Its faults are then only recorded. */
+	mayMove(ctx: ExtensionContext): boolean;
+	/** The model that would answer now, given these outages. */
+	select(ctx: ExtensionContext, outage: Needs["outage"]): Promise<Selection>;
+	/** Called when the task goes on with this selection, before Pi decides whether to compact. */
+	onMove?(selection: Selection): Promise<void>;
+}
+
+export interface Failover {
+	/** What this task's failures and the shared record hold against a model. */
+	outage: Needs["outage"];
+	/** The fault of the last request, if it had one. */
+	lastFault(): { model: ModelId; fault: Fault } | undefined;
+	/** Takes on a failed summary, which no layer sees. Resolves to whether another model is next. */
+	moveFromSummary(model: ModelId, report: string, ctx: ExtensionContext): Promise<boolean>;
+}
+
+export function installFailover(pi: ExtensionAPI, shared: Shared, chooser: Chooser): Failover {
+	/** Held against a model until the task ends, so that two failing models cannot alternate forever. */
+	const failures = new Map<string, Objection>();
+	/** How the request in flight ended at the provider. Absent if it was cut, or never got there. */
+	let ending: { fault?: Fault } | undefined;
+	let lastFault: ReturnType<Failover["lastFault"]>;
+	let retries = 0;
+	let stopContinuing: (() => void) | undefined;
+
+	const settings = () => SettingsManager.inMemory(pi.getSettings());
+	const outage = (model: ModelId) => failures.get(formatModelId(model)) ?? shared.outages.against(model);
+
+	async function hasSpare(model: ModelId, ctx: ExtensionContext): Promise<boolean> {
+		const ifItFailed: Objection = { kind: "failed", fault: { kind: "silent", detail: "" } };
+		const outageThen = (other: ModelId) => (sameModel(other, model) ? ifItFailed : outage(other));
+		return chooser.mayMove(ctx) && isSpare(await chooser.select(ctx, outageThen));
+	}
+
+	addStreamLayer(pi, {
+		position: "provider",
+		wants: chooser.watches,
+		async *stream(request, send) {
+			const [{ model, ctx }, sentAt] = [request, Date.now()];
+			yield* watchRequest(request, send, {
+				guard: await shared.models.quota(chooser.registry(ctx)),
+				idleMs: settings().getHttpIdleTimeoutMs(),
+				hasSpare: () => hasSpare(model, ctx),
+				onEnd(reply, fault) {
+					ending = { fault };
+					if (fault || reply.stopReason === "error") return;
+					shared.outages.recordAnswer(model, sentAt);
+					failures.delete(formatModelId(model));
+					retries = 0;
+				},
+			});
+		},
+	});
+
+	async function faultBehind(
+		reply: AssistantMessage,
+		seen: typeof ending,
+		ctx: ExtensionContext,
+	): Promise<Fault | undefined> {
+		const cause = giveUpCauseOf(reply);
+		if (cause) return cause === "empty" ? { kind: "empty", detail: "" } : undefined;
+		if (seen && seen.fault?.kind !== "unanswered") return seen.fault;
+		// Pi resolves a login before it calls the provider, so a failed refresh leaves no response.
+		const model = chooser.registry(ctx).find(reply.provider, reply.model);
+		const auth = model && (await chooser.registry(ctx).getApiKeyAndHeaders(model));
+		return auth?.ok === false ? { kind: "login", detail: withoutJson(auth.error) } : seen?.fault;
+	}
+
+	/** Records a fault, and resolves to whether the task goes on with another model. */
+	async function takeOn(model: ModelId, fault: Fault, wouldRetry: boolean, ctx: ExtensionContext) {
+		lastFault = { model, fault };
+		shared.outages.record(model, fault);
+		if (!chooser.mayMove(ctx)) return false;
+		failures.set(formatModelId(model), { kind: wouldRetry ? "resting" : "failed", fault });
+		const next = await chooser.select(ctx, outage);
+		// A doubtful model is still better than giving up, but not better than Pi's retry.
+		const isWorthTrying = !wouldRetry && next.chosen && next.despite[0]?.kind !== "failed";
+		if (!isSpare(next) && !isWorthTrying) return false;
+		await chooser.onMove?.(next);
+		return true;
+	}
+
+	/** Pi rebuilds the context for each of these handlers, so they exist only after a fault. */
+	function continueRun(): void {
+		stopContinuing?.();
+		stopContinuing = pi.on("agent_before_settle", ({ outcome, entries, context }) => {
+			stopContinuing?.();
+			return outcome === "error" && context.canContinue ? { entries, continue: true } : undefined;
+		});
+	}
+
+	pi.on("message_end", async ({ message }, ctx) => {
+		if (message.role === "user") startTask();
+		if (message.role !== "assistant") return undefined;
+		const [model, seen] = [authorOf(message), ending];
+		[ending, lastFault] = [undefined, undefined];
+		stopContinuing?.();
+		if (message.stopReason !== "error" || !chooser.watches(model, ctx)) return undefined;
+		const fault = await faultBehind(message, seen, ctx);
+		if (!fault) return undefined;
+
+		const { enabled, maxRetries } = settings().getRetrySettings();
+		const wouldRetry = enabled && retries < maxRetries && isRetryableAssistantError(message);
+		if (!(await takeOn(model, fault, wouldRetry, ctx))) return void retries++;
+		// Left in, the failed reply would make Pi start on a queued message and drop this task.
+		const stop = pi.on("turn_end", ({ entries, messageEntryId }) => {
+			stop();
+			return { entries: [...entries, { type: "context_edit", targetId: messageEntryId, replacement: null }] };
+		});
+		continueRun();
+		return { message: unretried(message, fault) };
+	});
+
+	function startTask(): void {
+		failures.clear();
+		retries = 0;
+	}
+	pi.on("agent_settled", () => {
+		stopContinuing?.();
+		failures.clear();
+	});
+
+	return {
+		outage,
+		lastFault: () => lastFault,
+		async moveFromSummary({ provider, id }, report, ctx) {
+			const errorMessage = providerErrorInSummary(report);
+			const fault = errorMessage && faultOf({ stopReason: "error", errorMessage });
+			if (!fault || !(await takeOn({ provider, id }, fault, false, ctx))) return false;
+			continueRun();
+			return true;
+		},
+	};
+}
+
+/** Pi waits and retries by an error's words, so the reply gets the best words that it will not. */
+function unretried(reply: AssistantMessage, fault: Fault): AssistantMessage {
+	const original = { type: "provider_error", timestamp: Date.now(), error: { message: reply.errorMessage ?? "" } };
+	const worded = (errorMessage: string) => ({
+		...reply,
+		errorMessage,
+		diagnostics: [...(reply.diagnostics ?? []), original],
+	});
+	const inOwnWords = worded(fault.detail);
+	return fault.detail && !isRetryableAssistantError(inOwnWords)
+		? inOwnWords
+		: worded(`The model ${faultWords(fault)}.`);
+}

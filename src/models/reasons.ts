@@ -1,0 +1,122 @@
+// Why a model was passed over, as typed values, and the words in which users read them.
+import { truncateToWidth, visibleWidth } from "@earendil-works/pi-tui";
+import { formatModelId, type ModelId } from "../config/model-ref.ts";
+import type { Diversion } from "../quota/guard.ts";
+import { oneLine } from "../ui/say.ts";
+
+const FAULT_WORDS = {
+	login: "has no valid login",
+	account: "is out of credit or access",
+	missing: "is not served any more",
+	limit: "hit a usage limit",
+	capacity: "is unavailable",
+	unanswered: "did not answer",
+	broken: "broke off its reply",
+	silent: "went silent",
+	empty: "gave two empty replies",
+	rejected: "rejected the request",
+};
+
+/** A request that failed at the provider. */
+export interface Fault {
+	kind: keyof typeof FAULT_WORDS;
+	status?: number;
+	/** What the provider said, on one line and without its JSON. */
+	detail: string;
+	/** When the provider says that it will answer again, in milliseconds since the epoch. */
+	resetsAt?: number;
+}
+
+export type Objection =
+	| { kind: "unusable"; problem: string }
+	| { kind: "quota"; diversion: Diversion }
+	| { kind: "window"; tokens: number; window: number }
+	| { kind: "vision" }
+	/** It failed in this task, and is not worth another request. */
+	| { kind: "failed"; fault: Fault }
+	/** It failed lately, and is asked only if no other model can answer. */
+	| { kind: "resting"; fault: Fault };
+
+export type PassedOver = Objection & { model: ModelId };
+
+/** What a line has left of 80 columns beside its margins and "tiller: ". */
+const LINE_COLUMNS = 70;
+
+/** What the user must do about a fault, if waiting will not help. `entry` names the model. */
+export function remedyFor({ kind }: Fault, { provider }: ModelId, entry: string) {
+	if (kind === "login") return `run /login ${provider}`;
+	if (kind === "account") return "check the account";
+	return kind === "missing" ? `edit ${entry}` : undefined;
+}
+
+export function faultWords({ kind }: Fault): string {
+	return FAULT_WORDS[kind];
+}
+
+/** The reason in full, for results and reports. */
+export function explain(reason: PassedOver, entry: string): string {
+	const name = formatModelId(reason.model);
+	switch (reason.kind) {
+		case "unusable":
+			return reason.problem.replace(/\.$/, "");
+		case "quota":
+			return `the quota guard holds back ${name} (${reason.diversion.reason})`;
+		case "window":
+			return `${name} cannot hold the conversation (${reason.tokens} tokens, a window of ${reason.window})`;
+		case "vision":
+			return `${name} cannot see images`;
+		default: {
+			const { fault, model } = reason;
+			const said = [fault.status, fault.detail].filter(Boolean).join(": ");
+			const remedy = remedyFor(fault, model, entry);
+			return `${name} ${faultWords(fault)}${said && ` (${said})`}${remedy ? `, so ${remedy}` : ""}`;
+		}
+	}
+}
+
+/** The reason in a few words that follow the model's name, for a line that must fit. */
+export function briefly(reason: PassedOver, entry: string): string {
+	switch (reason.kind) {
+		case "unusable":
+			return "is unusable (/tiller doctor)";
+		case "quota": {
+			const { readable, usedPercent } = reason.diversion;
+			if (!readable) return "has no current quota reading";
+			return usedPercent === undefined ? "is low on quota" : `is at ${Math.floor(usedPercent)}% of its quota`;
+		}
+		case "window":
+			return "cannot hold the conversation";
+		case "vision":
+			return "cannot see images";
+		default: {
+			const { kind, status } = reason.fault;
+			if (kind === "login") return `needs /login ${reason.model.provider}`;
+			if (kind === "account") return status === 403 ? "is refused; check the account" : "is out of credit; top it up";
+			if (kind === "missing") return `is gone; edit ${entry}`;
+			return `${FAULT_WORDS[kind]}${status ? ` (${status})` : ""}`;
+		}
+	}
+}
+
+type Name = (model: ModelId & { thinking?: string }) => string;
+
+/** Writes a line that fits 80 columns. Model names are shortened first, so the cause survives. */
+export function fitLine(write: (name: Name) => string): string {
+	const withLevel = (text: string, thinking?: string) => (thinking ? `${text}:${thinking}` : text);
+	const named: ModelId[] = [];
+	write((model) => String(named.push(model)));
+	const lastPart = ({ id }: ModelId) => id.slice(id.lastIndexOf("/") + 1);
+	// One model at two providers is told apart by the provider.
+	const hasTwin = (model: ModelId) =>
+		named.some((it) => it.provider !== model.provider && lastPart(it) === lastPart(model));
+	const ownName = (model: ModelId) => (hasTwin(model) ? model.provider : lastPart(model));
+	const names: Name[] = [
+		(model) => withLevel(formatModelId(model), model.thinking),
+		(model) => withLevel(ownName(model), model.thinking),
+		ownName,
+		...[20, 16, 12].map((columns) => (model: ModelId) => oneLine(ownName(model), columns)),
+	];
+	const lines = names.map(write);
+	const fitting = lines.find((line) => visibleWidth(line) <= LINE_COLUMNS);
+	return fitting ?? oneLine(truncateToWidth(lines.at(-1) ?? "", LINE_COLUMNS, "…"));
+}

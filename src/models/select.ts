@@ -1,0 +1,102 @@
+// Picks the model for a request from a list. Every rule about who may answer is here.
+
+import type { ModelRegistry } from "@earendil-works/pi-coding-agent";
+import { type ModelId, type ModelRef, sameModel } from "../config/model-ref.ts";
+import type { Freshness } from "../quota/pool-watch.ts";
+import type { Models } from "./install.ts";
+import type { Outages } from "./outages.ts";
+import type { Objection, PassedOver } from "./reasons.ts";
+import { resolveModel, type UsableModel } from "./resolve.ts";
+import type { ConversationSize } from "./size.ts";
+
+/** When every model has an objection, the mildest wins. Pi compacts for a small window. */
+const MILDEST_FIRST: Objection["kind"][] = ["window", "resting", "vision", "failed"];
+
+/** What the parent and its children have in common. */
+export interface Shared {
+	models: Models;
+	outages: Outages;
+}
+
+export interface Needs {
+	/** The parent's, which holds the logins. */
+	registry: ModelRegistry;
+	hasImage: boolean;
+	/** The model that holds the conversation now. It needs no check of its window. */
+	incumbent?: ModelId;
+	/** Asked only for a move, since measuring takes time. Absent when there is no conversation yet. */
+	size?(): ConversationSize;
+	outage(model: ModelId): Objection | undefined;
+	/** Of the quota readings. Defaults to `recent`. */
+	freshness?: Freshness;
+	/** Ends the wait for a quota reading. */
+	signal?: AbortSignal;
+}
+
+export interface Selection {
+	/** Absent when each model is unusable or held back by the quota guard, which never gives way. */
+	chosen?: UsableModel;
+	/** What speaks against the chosen model, worst first. Empty unless no model was fit. */
+	despite: PassedOver[];
+	passedOver: PassedOver[];
+}
+
+/** The first fit model. One that is short of quota gives its place to its pool's fallback. */
+export async function selectModel(list: ModelRef[], { models }: Shared, needs: Needs): Promise<Selection> {
+	const { registry, freshness = "recent", signal } = needs;
+	const guard = await models.quota(registry);
+	const reasons: PassedOver[] = [];
+	const unfit: { chosen: UsableModel; despite: PassedOver[] }[] = [];
+	const others = (chosen?: UsableModel) =>
+		reasons
+			.filter(({ model }) => !chosen || !sameModel(model, chosen.ref))
+			.filter(({ model }, at, all) => all.findIndex((it) => sameModel(it.model, model)) === at);
+
+	function resolve(ref: ModelRef): UsableModel | undefined {
+		const resolved = resolveModel(ref, registry);
+		if (!("problem" in resolved)) return resolved;
+		reasons.push({ kind: "unusable", problem: resolved.problem, model: idOf(ref) });
+		return undefined;
+	}
+
+	for (const ref of list) {
+		const listed = resolve(ref);
+		if (!listed) continue;
+		// The check rejects only for an abort, and then the chosen model is never asked.
+		const diversion = await guard?.check(listed.ref, { freshness, signal }).catch(() => undefined);
+		if (diversion) reasons.push({ kind: "quota", diversion, model: idOf(listed.ref) });
+		const chosen = diversion ? resolve(diversion.fallback) : listed;
+		if (!chosen) continue;
+		const despite = objectionsTo(chosen, needs);
+		if (despite.length === 0) return { chosen, despite, passedOver: others(chosen) };
+		reasons.push(...despite);
+		unfit.push({ chosen, despite });
+	}
+	const [best] = unfit.toSorted((a, b) => gravity(a.despite[0]) - gravity(b.despite[0]));
+	return { despite: [], ...best, passedOver: others(best?.chosen) };
+}
+
+/** Whether the chosen model is one to move to without first giving a failed one Pi's retries. */
+export function isSpare({ chosen, despite }: Selection): boolean {
+	return chosen !== undefined && despite.every(({ kind }) => kind === "window");
+}
+
+function objectionsTo({ model, ref }: UsableModel, needs: Needs): PassedOver[] {
+	const objections = [needs.outage(ref)];
+	if (needs.hasImage && !model.input.includes("image")) objections.push({ kind: "vision" });
+	if (needs.size && !(needs.incumbent && sameModel(needs.incumbent, ref))) {
+		const [{ tokens, reserve }, window] = [needs.size(), model.contextWindow];
+		if (tokens + Math.min(reserve, window / 2) > window) objections.push({ kind: "window", tokens, window });
+	}
+	return objections
+		.flatMap((objection) => (objection ? { ...objection, model: idOf(ref) } : []))
+		.sort((a, b) => gravity(b) - gravity(a));
+}
+
+function gravity(objection?: Objection): number {
+	return objection ? MILDEST_FIRST.indexOf(objection.kind) : -1;
+}
+
+function idOf({ provider, id }: ModelId): ModelId {
+	return { provider, id };
+}
