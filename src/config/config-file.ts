@@ -26,7 +26,7 @@ export interface ConfigFile<Config> extends Parsed<Config> {
 	 * one `stat`, and `config` and `problems` stay the same objects.
 	 */
 	refresh(): Promise<boolean>;
-	/** Sets top-level keys, or removes those given as undefined. Refuses a file that does not parse. */
+	/** Sets keys or removes those given as undefined, merging objects. Refuses a broken file. */
 	save(changes: Record<string, unknown>): Promise<void>;
 }
 

@@ -5,6 +5,7 @@ import { dirname } from "node:path";
 import { withFileMutationQueue } from "@earendil-works/pi-coding-agent";
 import jsonc from "jsonc-parser";
 import { messageOf } from "../errors.ts";
+import { realPathOf } from "../host/paths.ts";
 import { isRecord } from "./as-meant.ts";
 import { readTextFile } from "./text-file.ts";
 
@@ -40,30 +41,53 @@ export function editableText(path: string): string {
 	}
 }
 
-/** Keeps the file's other keys, comments and line endings. */
+/**
+ * Sets keys, or removes those given as undefined. An object is merged into the one that is there.
+ * The file's other keys, comments and line endings are kept.
+ */
 export function saveKeys(path: string, changes: Record<string, unknown>): Promise<void> {
-	return withFileMutationQueue(path, async () => {
-		let text = editableText(path);
-		for (const [key, value] of Object.entries(changes)) text = withKey(text, key, value);
-		await saveText(path, text);
+	return rewrite(path, () => withKeys(editableText(path), [], changes));
+}
+
+export function saveText(path: string, text: string): Promise<void> {
+	return rewrite(path, () => text);
+}
+
+/** Atomic, and one at a time across Pi processes. A link, even a dangling one, and the mode survive. */
+async function rewrite(path: string, newText: () => string): Promise<void> {
+	const { default: writeFileAtomic } = await import("write-file-atomic");
+	const { default: lockfile } = await import("proper-lockfile");
+	const target = realPathOf(path);
+	await mkdir(dirname(target), { recursive: true });
+	// The retries outlast the 10 s after which the lock of a killed process counts as stale.
+	const retries = { retries: 300, minTimeout: 10, maxTimeout: 50 };
+	await withFileMutationQueue(target, async () => {
+		const release = await lockfile.lock(target, { realpath: false, retries });
+		try {
+			await writeFileAtomic(target, newText());
+		} finally {
+			await release();
+		}
 	});
 }
 
-/** Atomic; a symbolic link and the file's mode survive. */
-export async function saveText(path: string, text: string): Promise<void> {
-	const { default: writeFileAtomic } = await import("write-file-atomic");
-	await mkdir(dirname(path), { recursive: true });
-	await writeFileAtomic(path, text);
+function withKeys(text: string, parent: string[], changes: Record<string, unknown>): string {
+	return Object.entries(changes).reduce((edited, [key, value]) => withKey(edited, parent, key, value), text);
 }
 
-function withKey(text: string, key: string, value: unknown): string {
-	const found = jsonc.parseTree(text)?.children?.filter(({ children }) => children?.[0]?.value === key) ?? [];
+function withKey(text: string, parent: string[], key: string, value: unknown): string {
+	const root = jsonc.parseTree(text);
+	const properties = (root && jsonc.findNodeAtLocation(root, parent)?.children) ?? [];
+	const found = properties.filter(({ children }) => children?.[0]?.value.toLowerCase() === key.toLowerCase());
 	// Of a repeated key the last one counts, and `modify` would change the first.
 	const [unwanted] = value === undefined ? found : found.slice(0, -1);
-	if (unwanted) return withKey(withoutProperty(text, unwanted), key, value);
+	if (unwanted) return withKey(withoutProperty(text, unwanted), parent, key, value);
 	if (value === undefined) return text;
+	const [writtenKey, writtenValue] = found[0]?.children ?? [];
+	const path = [...parent, writtenKey?.value ?? key];
+	if (isRecord(value) && writtenValue?.type === "object") return withKeys(text, path, value);
 	const formattingOptions = { insertSpaces: !/^\t/m.test(text), tabSize: 2 };
-	return jsonc.applyEdits(text, jsonc.modify(text, [key], value, { formattingOptions }));
+	return jsonc.applyEdits(text, jsonc.modify(text, path, value, { formattingOptions }));
 }
 
 /** Cuts the property and one comma. `modify` would take neighbouring comments too, and can leave a lone comma. */
