@@ -8,7 +8,15 @@ import { THINKING_LEVELS } from "../../config/model-ref.ts";
 import { problemsIn } from "../../config/problems.ts";
 import { messageOf } from "../../errors.ts";
 import { type Field, proseValue, splitFrontmatter, yamlValue } from "./frontmatter.ts";
-import { allowOnly, applyPermissions, applyToolMap, disallow, itemsOf, type ToolRules } from "./tool-rules.ts";
+import {
+	allowOnly,
+	applyPermissions,
+	applyToolMap,
+	disallow,
+	itemsOf,
+	keepBuiltInTools,
+	type ToolRules,
+} from "./tool-rules.ts";
 
 /** Models stay as written, because judging them takes Pi's catalogue and the user's aliases. */
 export interface AgentDefinition extends ToolRules {
@@ -21,6 +29,8 @@ export interface AgentDefinition extends ToolRules {
 	fallback: string[];
 	/** The child may only read. `callProblem` applies this to the tools that it still has. */
 	readOnly?: boolean;
+	/** Already applied to `tools`. */
+	builtInToolsOnly?: boolean;
 	/** How many replies the child may make in one run. */
 	maxTurns?: number;
 	/** Seconds. This and the next three are defaults for a task. */
@@ -37,7 +47,7 @@ export interface AgentDefinition extends ToolRules {
 }
 
 /** Returns false to leave the key unused. */
-type KeyReader = (agent: AgentDefinition, field: Field) => boolean | undefined;
+type KeyReader = (agent: AgentDefinition, field: Field) => boolean;
 
 const Text = Type.String();
 const List = Type.Union([Text, Type.Array(Text)]);
@@ -48,15 +58,23 @@ const OneOf = <const Word extends string>(...words: Word[]) => Type.Enum(words);
 /** For each key, in its spellings, what it sets. */
 const KEYS: Record<string, KeyReader> = {
 	name: typed(Type.Union([Text, Type.Number()]), (name) => ({ name: String(name) })),
-	description: (agent, field) => void Object.assign(agent, { description: proseValue(field) }),
-	model: typed(List, (written, agent) => {
-		const [model, ...more] = [written].flat().flatMap((text) => text.split(",").map((part) => part.trim()));
-		return { model: model || undefined, fallback: [...more, ...agent.fallback] };
-	}),
+	description: (agent, field) => {
+		agent.description = proseValue(field);
+		return true;
+	},
+	model(agent, field) {
+		// Any text is a name that an alias can stand for, even one that YAML would take for a map.
+		const text = field.text.trim();
+		const written = text.startsWith("{") ? text : yamlValue(field) || [];
+		const [model, ...more] = [written].flat().flatMap((name) => String(name).split(","));
+		agent.model = model?.trim() || undefined;
+		agent.fallback.unshift(...itemsOf(more));
+		return true;
+	},
 	"fallback fallbacks fallbackModel fallbackModels": typed(List, (list, { fallback }) => ({
 		fallback: [...fallback, ...itemsOf(list)],
 	})),
-	"thinking thinkingLevel effort reasoningEffort": optional(
+	"thinking thinkingLevel effort reasoningEffort variant": optional(
 		Type.Union([OneOf(...THINKING_LEVELS), Type.Literal(false)]),
 		(level) => ({ thinking: level || "off" }),
 	),
@@ -71,7 +89,15 @@ const KEYS: Record<string, KeyReader> = {
 		return mode === "plan" ? { readOnly: true } : {};
 	}),
 	readOnly: typed(Flag, (readOnly) => (readOnly ? { readOnly } : {})),
-	"maxTurns maxSteps steps": typed(Type.Integer({ minimum: 0 }), (turns) => ({ maxTurns: turns || undefined })),
+	"mode access": optional(OneOf("read-only", "plan", "primary"), (mode) =>
+		mode === "primary" ? { disabledBy: "mode: primary" } : { readOnly: true },
+	),
+	isolated: typed(Flag, (isolated) => (isolated ? { builtInToolsOnly: true } : {})),
+	extensions: optional(Type.Literal(false), () => ({ builtInToolsOnly: true })),
+	"maxTurns maxSteps steps maxIterations": typed(Type.Integer({ minimum: 0 }), (turns) => ({
+		maxTurns: turns || undefined,
+	})),
+	turnBudget: typed(Type.Object({ maxTurns: Type.Integer({ minimum: 1 }) }), ({ maxTurns }) => ({ maxTurns })),
 	"timeout timeoutSeconds": typed(Amount, (seconds) => ({ timeout: seconds || undefined })),
 	timeoutMs: typed(Amount, (ms) => ({ timeout: ms / 1000 || undefined })),
 	isolation: typed(Type.Union([OneOf("worktree", "off", "none", "no"), Type.Literal(false)]), (kind) => ({
@@ -93,10 +119,10 @@ const READERS = new Map(
 
 /** Parts of a key's name which say that it limits the agent, or says where it must run. */
 const RESTRICTING =
-	/tool|allow|deny|denied|forbid|restrict|block|exclude|permi|approv|sandbox|readonly|writable|budget|limit|timeout|^max|^(runner|launcher|machine|cwd)$/;
+	/^tool|allow|deny|denied|forbid|restrict|block|exclude|permi|approv|sandbox|readonly|writable|budget|limit|timeout|^max|^(runner|launcher|machine|cwd|verify)$/;
 
 /** Limits that hold anyway: a child starts no agent, and loads no extension of its own. */
-const ALWAYS_KEPT = /agent|depth|spawn|extension|mutationtools/;
+const ALWAYS_KEPT = /agent|depth|spawn|extension/;
 
 export function emptyAgent(problem?: string): AgentDefinition {
 	return { description: "", role: "", fallback: [], disallowedTools: [], commandRules: [], ignoredKeys: [], problem };
@@ -107,25 +133,29 @@ export function parseAgent(text: string): AgentDefinition | undefined {
 	const parts = splitFrontmatter(text);
 	if (!parts) return undefined;
 	const agent = { ...emptyAgent(), role: parts.body };
+	const listsTools = parts.fields.some(({ key }) => foldKey(key) === "tools");
 	const problems: string[] = [];
 	for (const field of parts.fields) {
 		try {
-			const read = READERS.get(foldKey(field.key)) ?? readOtherKey;
-			if (read(agent, field) === false) agent.ignoredKeys.push(field.key);
+			const read = READERS.get(foldKey(field.key));
+			if (!read && mayRestrict(field, listsTools)) refuse(field);
+			if (!read?.(agent, field)) agent.ignoredKeys.push(field.key);
 		} catch (error) {
 			problems.push(messageOf(error));
 		}
 	}
+	if (agent.builtInToolsOnly) keepBuiltInTools(agent);
 	if (agent.readOnly) agent.disallowedTools.push("write", "edit");
 	// Patterns are written for bash, and PowerShell would be a way around them.
 	if (agent.readOnly || agent.commandRules.length > 0) agent.disallowedTools.push("powershell");
 	return { ...agent, problem: problems.join("; ") || undefined };
 }
 
-function readOtherKey(_agent: AgentDefinition, field: Field): false {
+/** Judges a key that we do not know by its name. Without `tools`, any key about tools may be the list. */
+function mayRestrict(field: Field, listsTools: boolean): boolean {
 	const key = foldKey(field.key);
-	const isBlank = /^\s*(\[\s*\]|\{\s*\}|null|~)?\s*$/.test(field.text);
-	return RESTRICTING.test(key) && !ALWAYS_KEPT.test(key) && !isBlank ? refuse(field) : false;
+	const isUnset = /^(\[\s*\]|\{\s*\}|null|~)?$/.test(field.text.trim());
+	return !isUnset && !ALWAYS_KEPT.test(key) && (RESTRICTING.test(key) || (!listsTools && key.includes("tool")));
 }
 
 function refuse({ key }: Field, part?: string): never {

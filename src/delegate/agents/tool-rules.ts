@@ -1,6 +1,7 @@
 // Turns the ways in which harnesses limit an agent's tools (lists, maps, `Bash(git:*)` patterns and
 // permission rules) into one form, with Pi's tool names. A limit that has no such form throws.
 import { isRecord } from "../../config/as-meant.ts";
+import { READING_TOOLS } from "../../host/lending.ts";
 
 /** `*` in the pattern is any text. Of a list of rules, the last that matches a command decides. */
 export interface CommandRule {
@@ -18,7 +19,7 @@ export interface ToolRules {
 }
 
 const PI_NAMES = new Map(Object.entries({ glob: "find", list: "ls", multiedit: "edit", shell: "bash", all: "*" }));
-const PI_TOOLS = /^(read|write|edit|bash|powershell|grep|find|ls|mcp.*|.*\*)$/;
+const BUILT_IN_TOOLS = [...READING_TOOLS, "write", "edit", "bash", "powershell"];
 
 /** Other harnesses' tools, which Pi does not have. Any limit on one is kept by leaving it out. */
 const FOREIGN_TOOLS =
@@ -51,6 +52,12 @@ export function disallow(rules: ToolRules, written: string | string[]): void {
 	}
 }
 
+/** Leaves out the tools of extensions and MCP servers, which only a list can have brought in. */
+export function keepBuiltInTools(rules: ToolRules): void {
+	const { tools } = rules;
+	if (tools) rules.tools = BUILT_IN_TOOLS.filter((name) => tools.includes(name) || tools.includes("*"));
+}
+
 /** Applies a map of tools to true or false. A tool that it does not name keeps its default. */
 export function applyToolMap(rules: ToolRules, map: Record<string, boolean>): void {
 	const named = (value: boolean) => Object.keys(map).filter((name) => name !== "*" && map[name] === value);
@@ -64,7 +71,7 @@ export function applyPermissions(rules: ToolRules, written: unknown): void {
 	for (const [tool, entries] of Map.groupBy(permissionsIn(written), ({ tool }) => piName(tool))) {
 		const allow = entries.every(({ effect }) => effect === "allow");
 		const isDenied = entries.every(({ effect }) => effect === "deny") && entries.some(({ pattern }) => pattern === "*");
-		if (allow || FOREIGN_TOOLS.test(tool) || (isDenied && PI_TOOLS.test(tool))) {
+		if (allow || FOREIGN_TOOLS.test(tool) || (isDenied && (BUILT_IN_TOOLS.includes(tool) || /^mcp_|\*$/.test(tool)))) {
 			// There, the permission to edit covers every change to a file.
 			for (const name of tool === "edit" ? ["edit", "write"] : [tool]) map[name] = allow && map[name] !== false;
 		} else if (tool === "bash" && entries.some(({ pattern }) => pattern !== "*")) {
