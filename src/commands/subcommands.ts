@@ -2,7 +2,7 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { lazy } from "../lazy.ts";
 import { columns, show } from "../ui/columns.ts";
-import { type Choice, notOneOf } from "./arguments.ts";
+import type { Choice } from "./arguments.ts";
 import type { Tiller } from "./tiller-state.ts";
 
 /** Gets the text after its name. A thrown error is shown as the command's failure. */
@@ -24,8 +24,6 @@ const ROLE_CHOICES: Choice[] = [
 	["docs", "prose"],
 	["vision", "images"],
 ];
-
-const loadSetup = lazy(() => import("./setup/setup.ts"));
 
 export const SUBCOMMANDS: Record<string, Subcommand> = {
 	status: { summary: "show the panel as text", load: lazy(() => import("./status/status.ts")) },
@@ -53,14 +51,9 @@ export const SUBCOMMANDS: Record<string, Subcommand> = {
 	},
 	setup: {
 		takes: "[--yes]",
-		summary: "choose models for roles and agents",
+		summary: "set roles, aliases, the budget and agents",
 		choices: () => [["--yes", "take the proposal as it is"]],
-		load: async () => ({
-			async run(tiller, args, ctx) {
-				if (args && args !== "--yes") throw notOneOf("/tiller setup", ["--yes"], args);
-				return (await loadSetup()).setup(tiller, ctx, args === "--yes");
-			},
-		}),
+		load: lazy(() => import("./setup/setup.ts")),
 	},
 	doctor: { summary: "check the installation and configuration", load: lazy(() => import("./doctor/doctor.ts")) },
 	help: { summary: "list these subcommands", load: async () => ({ run: help }) },

@@ -1,53 +1,69 @@
+// What setup proposes: roles from the models in use, and an alias for each agent that needs one.
 import { type Api, clampThinkingLevel, type Model, type ModelThinkingLevel } from "@earendil-works/pi-ai";
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { formatModelRef, sameModel } from "../../config/model-ref.ts";
-import type { Role } from "../../config/routing.ts";
+import type { ModelRegistry } from "@earendil-works/pi-coding-agent";
+import { formatModelId, formatModelRef, splitLevel } from "../../config/model-ref.ts";
+import { roleNamed } from "../../config/routing.ts";
+import { parseRoutingConfig } from "../../config/routing-schema.ts";
+import type { Agent } from "../../delegate/agents/agents.ts";
+import { DEFAULT_ALIAS, modelsOf } from "../../delegate/agents/models.ts";
 import { usableModels } from "../../models/resolve.ts";
-import type { StarterName } from "./starter-agents.ts";
+import type { Settings } from "./settings.ts";
 
-/** A provider with more models than this lists past generations too, which a price cannot tell from the current one. */
-const SMALL_CATALOGUE = 12;
+/** Dollars per million output tokens. An outage must not move everyday work to a luxury model. */
+const SPARE_PRICE_LIMIT = 30;
 
-/** Each role's and starter agent's models, in fallback order. */
-export type Proposal = Record<Role | StarterName, string[]>;
+/** Names by which agent files ask for a vendor's strongest model. */
+const STRONG_NAME = /opus|fable|\bpro\b/;
 
-/** Pi's catalogue has no measure of ability, so price stands in for it, and the user's own model does routine work. */
-export function propose(ctx: ExtensionContext): Proposal {
-	const models = shortlist(ctx).sort(
-		(a, b) => Number(b.reasoning) - Number(a.reasoning) || b.cost.output - a.cost.output,
-	);
-	const [strongest] = models;
-	if (!strongest) throw new Error("No model has credentials. Run /login first.");
-	const routine = models.find((model) => ctx.model && sameModel(model, ctx.model)) ?? models[1] ?? strongest;
-	const others = models.filter((model) => model !== routine && model.reasoning === routine.reasoning);
-	const spare = others.findLast(({ provider }) => provider !== routine.provider) ?? others.at(-1);
-	const cheapest = models.findLast(({ reasoning }) => reasoning) ?? routine;
-	const eyes = [routine, ...models].find(({ input }) => input.includes("image")) ?? routine;
+/**
+ * The first model does routine work. Pi's catalogue has no measure of ability, so among models
+ * that reason, price stands in for it.
+ */
+export function proposeRoles(used: Model<Api>[]): Settings["roles"] {
+	const [routine] = used;
+	if (!routine) throw new Error("There is no model to start from. Run /login, then choose one with /model.");
+	const ranked = used.toSorted((a, b) => Number(b.reasoning) - Number(a.reasoning) || b.cost.output - a.cost.output);
+	const [strongest] = ranked;
+	const priceLimit = Math.max(routine.cost.output, SPARE_PRICE_LIMIT);
+	const spares = ranked
+		.filter((model) => model !== routine && model.cost.output <= priceLimit)
+		.filter(({ reasoning }) => reasoning || !routine.reasoning);
+	const spare = spares.findLast(({ provider }) => provider !== routine.provider) ?? spares.at(-1);
+	const seeing = [routine, ...ranked.toReversed()].find(({ input }) => input.includes("image"));
 
-	const at = (level: ModelThinkingLevel, ...list: (Model<Api> | undefined)[]) =>
-		[...new Set(list)].flatMap((model) =>
-			model ? [formatModelRef({ ...model, thinking: clampThinkingLevel(model, level) })] : [],
-		);
-	return {
-		plan: at("max", strongest, routine),
-		routine: at("medium", routine, spare),
-		complex: at("high", strongest, routine),
-		docs: at("medium", routine, spare),
-		vision: at("high", eyes),
-		scout: at("medium", cheapest),
-		worker: at("high", routine, spare),
-		reviewer: at("high", strongest),
-	};
+	const at = (level: ModelThinkingLevel, ...models: (Model<Api> | undefined)[]) =>
+		[...new Set(models)].flatMap((model) => (model ? refOf(model, level) : [])).slice(0, 2);
+	const roles = new Map([
+		["plan", at("max", strongest, routine, spare)],
+		["routine", at("medium", routine, spare)],
+		["complex", at("high", strongest, routine, spare)],
+	]);
+	return seeing ? roles.set("vision", at("medium", seeing)) : roles;
 }
 
-/** The models that the user cycles through, if they chose some; else each provider's few, or its default. */
-function shortlist(ctx: ExtensionContext): Model<Api>[] {
-	const usable = usableModels(ctx.modelRegistry);
-	const scoped = usable.filter((model) => ctx.scopedModels.some((scope) => sameModel(scope.model, model)));
-	if (scoped.length > 0) return scoped;
-	return [...Map.groupBy(usable, ({ provider }) => provider)].flatMap(([provider, models]) => {
-		const favourite = ctx.modelRegistry.getProvider(provider)?.getDefaultModelId?.();
-		const known = models.filter((model) => model.id === favourite || (ctx.model && sameModel(model, ctx.model)));
-		return models.length > SMALL_CATALOGUE && known.length > 0 ? known : models;
-	});
+/** New entries only. A model that the user has and a file names stays itself, and gains a level. */
+export function proposeAliases(
+	agents: Agent[],
+	{ roles, aliases }: Settings,
+	used: Model<Api>[],
+	registry: ModelRegistry,
+): Settings["aliases"] {
+	const { config } = parseRoutingConfig({ roles: Object.fromEntries(roles), aliases: Object.fromEntries(aliases) });
+	const names = agents
+		.filter((agent) => !agent.problem && !agent.disabledBy && !agent.shadowedBy)
+		.filter((agent) => modelsOf(agent, registry, config).problem)
+		.map(({ model = DEFAULT_ALIAS }) => splitLevel(model).name.toLowerCase())
+		.filter((name) => !aliases.has(name) && !roleNamed(name));
+	const usable = usableModels(registry);
+	const targetOf = (name: string) => {
+		const model =
+			usable.find((it) => formatModelId(it).toLowerCase() === name) ?? used.find(({ id }) => id.toLowerCase() === name);
+		if (model) return refOf(model, "medium");
+		return STRONG_NAME.test(name) ? "plan" : "routine";
+	};
+	return new Map([...new Set(names)].sort().map((name) => [name, targetOf(name)]));
+}
+
+function refOf(model: Model<Api>, level: ModelThinkingLevel): string {
+	return formatModelRef({ ...model, thinking: clampThinkingLevel(model, level) });
 }

@@ -1,88 +1,111 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { getSupportedThinkingLevels } from "@earendil-works/pi-ai";
+// `/tiller setup`. It reads what is saved, adds a proposal for what is missing (proposal.ts), lets
+// the user edit that draft (editor.ts), shows the change, and only then writes. No agent file is
+// edited. With `--yes` it takes the proposal, which only ever adds.
+import type { Api, Model } from "@earendil-works/pi-ai";
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import { editableText, parseObject } from "../../config/jsonc.ts";
-import { formatModelId } from "../../config/model-ref.ts";
-import { ROLES } from "../../config/routing.ts";
 import { readAgents } from "../../delegate/agents/agents.ts";
-import { userAgentFolder } from "../../delegate/agents/folders.ts";
-import { usableModels } from "../../models/resolve.ts";
+import { findAgentFiles, userAgentFolder } from "../../delegate/agents/folders.ts";
+import { AUTO, isAuto } from "../../routing/route-state.ts";
+import { columns, fitted, show } from "../../ui/columns.ts";
 import { addNote } from "../../ui/notes.ts";
-import { say } from "../../ui/say.ts";
-import { menu } from "../menu.ts";
+import { oneLine } from "../../ui/say.ts";
+import { notOneOf } from "../arguments.ts";
 import type { Tiller } from "../tiller-state.ts";
-import { type Proposal, propose } from "./proposal.ts";
-import { STARTER_NAMES, starterAgent } from "./starter-agents.ts";
+import { addAgents, claudeFolder, missingStarters, unlinkedClaudeFiles } from "./additions.ts";
+import { type Draft, edit } from "./editor.ts";
+import { PRICE_LEGEND, priced } from "./pick-model.ts";
+import { proposeAliases, proposeRoles } from "./proposal.ts";
+import { asKeys, changesBetween, readSettings, type Settings } from "./settings.ts";
+import { usedModels } from "./used-models.ts";
 
-type Slot = keyof Proposal;
+const KEEP_AUTO = "To start every session on it, press Ctrl+S on it in /model.";
 
-const SAVE = "Save";
-const LONG_LIST = 15;
+export async function run(tiller: Tiller, args: string, ctx: ExtensionCommandContext): Promise<void> {
+	if (args && args !== "--yes") throw notOneOf("/tiller setup", ["--yes"], args);
+	const asks = !args && ctx.hasUI;
+	const { path } = tiller.routing;
+	const saved = readSettings(path);
+	const used = await usedModels(ctx);
+	const draft = await propose(ctx, saved, used, asks);
+	const describe = () => describeChange(ctx, path, saved, draft);
 
-/** Writes only what does not exist yet. */
-export async function setup(
-	{ pi, routing }: Tiller,
-	ctx: ExtensionCommandContext,
-	takeProposal: boolean,
-): Promise<void> {
-	const roles = "roles" in parseObject(editableText(routing.path)) ? [] : ROLES;
-	const taken = readAgents(ctx.cwd).flatMap(({ name, scope }) => (scope === "user" ? [name.toLowerCase()] : []));
-	const agents = STARTER_NAMES.filter((name) => !taken.includes(name) && !existsSync(agentPath(name)));
-	const slots: Slot[] = [...roles, ...agents];
-	if (slots.length === 0) return say(ctx, `Nothing to add: the roles in ${routing.path} and the three agents exist.`);
-
-	const proposal = propose(ctx);
-	const table = () => slots.map((slot) => `${slot.padEnd(9)}${proposal[slot].join(" → ")}`).join("\n");
-	const files = [...(roles.length > 0 ? [routing.path] : []), ...agents.map(agentPath)].join("\n");
-	if (!takeProposal) {
-		if (!ctx.hasUI) return say(ctx, `${table()}\nNothing was written. To take this, run: /tiller setup --yes`);
-		if (!(await revise(ctx, proposal, slots)) || !(await ctx.ui.confirm("Write these files?", files))) return;
+	while (asks) {
+		if (!(await edit({ ctx, draft, used }))) return show(ctx, "Nothing was saved.");
+		if (!describe() || (await ctx.ui.confirm("Save this?", fitted(describe())))) break;
 	}
+	const change = describe();
+	if (!change) return show(ctx, asks ? "Nothing was changed." : "Nothing to add: the roles, aliases and agents exist.");
+	if (!args && !asks) return show(ctx, `${change}\nNothing was written. To take this, run: /tiller setup --yes`);
 
-	const written = roles.map((role) => [role, proposal[role].length > 1 ? proposal[role] : proposal[role][0]]);
-	if (written.length > 0) await routing.save({ roles: Object.fromEntries(written) });
-	mkdirSync(userAgentFolder(), { recursive: true });
-	for (const name of agents) writeFileSync(agentPath(name), starterAgent(name, proposal[name]), { flag: "wx" });
-
-	const next = "Select tiller/auto in /model to route each task.";
+	const changes = changesBetween(saved, draft);
+	if (changes.length > 0) await tiller.routing.save(asKeys(changes));
+	addAgents(draft.addsStarters ? draft.starters : [], draft.linksClaude);
+	const advice = isAuto(ctx) ? "" : await offerAuto(tiller, ctx, asks);
 	// A reload clears the terminal's notices, but it draws the session's notes again.
-	if (ctx.mode === "tui") addNote(pi, ctx, { kind: "setup", text: `set up ${slots.join(", ")}. ${next}` });
-	else say(ctx, `${table()}\nWrote:\n${files}\n${next}`);
+	if (ctx.mode === "tui") {
+		if (!asks) for (const line of change.split("\n")) addNote(tiller.pi, ctx, { kind: "setup", text: line });
+		addNote(tiller.pi, ctx, { kind: "setup", text: `setup is saved. ${advice}` });
+	} else show(ctx, `${change}\nSaved. ${advice}`);
+	// The model's list of agents is made at start-up.
 	if (ctx.hasUI) await ctx.reload();
 }
 
-function agentPath(name: string): string {
-	return join(userAgentFolder(), `${name}.md`);
+/** What is saved, with whatever it lacks. */
+async function propose(
+	ctx: ExtensionCommandContext,
+	saved: Settings,
+	used: Model<Api>[],
+	asks: boolean,
+): Promise<Draft> {
+	const settings = structuredClone(saved);
+	const isFirstTime = saved.roles.size === 0;
+	for (const [role, models] of saved.roles.has("routine") ? [] : proposeRoles(used)) {
+		if (isFirstTime || role === "routine") settings.roles.set(role, models);
+	}
+
+	const files = findAgentFiles(ctx.cwd);
+	const claudeFiles = unlinkedClaudeFiles(files);
+	const count = readAgents(ctx.cwd, claudeFiles).length;
+	const question = `${claudeFolder()} has ${count}. They are linked, not copied or changed.`;
+	const linksClaude = count > 0 && (!asks || (await ctx.ui.confirm("Use your Claude Code agents too?", question)));
+	const all = [...files, ...(linksClaude ? claudeFiles : [])];
+	const agents = readAgents(
+		ctx.cwd,
+		all.sort((a, b) => Number(b.scope === "user") - Number(a.scope === "user")),
+	);
+	for (const [name, target] of proposeAliases(agents, settings, used, ctx.modelRegistry)) {
+		settings.aliases.set(name, target);
+	}
+	return { ...settings, linksClaude, starters: missingStarters(agents), addsStarters: isFirstTime || !asks };
 }
 
-/** Lets the user change any line. Resolves to false on Escape. */
-async function revise(ctx: ExtensionCommandContext, proposal: Proposal, slots: Slot[]): Promise<boolean> {
-	for (;;) {
-		const lines = slots.map((slot): [string, string] => [slot, proposal[slot].join(" → ")]);
-		const choice = await menu(ctx, "Roles and agents, proposed by price. Choose a line to change it.", [
-			[SAVE, ""],
-			...lines,
-		]);
-		const slot = slots.find((slot) => slot === choice);
-		if (!slot) return choice === SAVE;
-		const model = await askForModel(ctx, slot);
-		if (!model) continue;
-		const id = (ref: string) => ref.slice(0, ref.lastIndexOf(":"));
-		proposal[slot] = [model, ...proposal[slot].slice(1).filter((spare) => id(spare) !== id(model))];
-	}
+/** Empty when nothing would change. */
+function describeChange(ctx: ExtensionCommandContext, path: string, saved: Settings, draft: Draft): string {
+	const rows = changesBetween(saved, draft).flatMap(({ section, key, from, to }) => {
+		const label = section === "aliases" ? `alias ${oneLine(key, 60)}` : key;
+		const rowsOf = (sign: string, value: typeof to) =>
+			[value ?? []].flat().map((item, at) => {
+				const text = typeof item === "number" ? `$${item} a session` : priced(item, ctx.modelRegistry);
+				return at === 0 ? [`${sign} ${label}`, text] : [sign, `then ${text}`];
+			});
+		return [...rowsOf("-", from), ...rowsOf("+", to)];
+	});
+	const additions = [
+		...(draft.addsStarters ? draft.starters.map((name) => `+ ${name}.md`) : []),
+		...(draft.linksClaude ? [`+ a link to ${claudeFolder()}`] : []),
+	];
+	return [
+		...(rows.length > 0 ? [path, columns(rows), PRICE_LEGEND] : []),
+		...(additions.length > 0 ? [userAgentFolder(), ...additions] : []),
+	].join("\n");
 }
 
-async function askForModel(ctx: ExtensionCommandContext, slot: Slot): Promise<string | undefined> {
-	let models = usableModels(ctx.modelRegistry);
-	if (models.length > LONG_LIST) {
-		const part = await ctx.ui.input(`Part of the name of the model for ${slot} (empty for all ${models.length})`);
-		if (part === undefined) return undefined;
-		const matching = models.filter((model) => formatModelId(model).toLowerCase().includes(part.trim().toLowerCase()));
-		models = matching.length > 0 ? matching : models;
-	}
-	const id = await ctx.ui.select(`Model for ${slot}`, models.map(formatModelId));
-	const model = models.find((model) => formatModelId(model) === id);
-	const level = model && (await ctx.ui.select(`Thinking level of ${id}`, getSupportedThinkingLevels(model)));
-	return level && `${id}:${level}`;
+/** Resolves to what the user should know about `tiller/auto` afterwards. */
+async function offerAuto({ pi, router }: Tiller, ctx: ExtensionCommandContext, asks: boolean): Promise<string> {
+	// Loading the router registers tiller/auto, now that there are roles.
+	await router?.();
+	const auto = ctx.modelRegistry.find(AUTO.provider, AUTO.id);
+	const wanted = auto && asks && (await ctx.ui.confirm("Select tiller/auto now?", "It sends each task to its role."));
+	if (wanted && (await pi.setModel(auto))) return `tiller/auto is selected. ${KEEP_AUTO}`;
+	return `Select tiller/auto in /model to route each task. ${KEEP_AUTO}`;
 }

@@ -1,0 +1,196 @@
+import { existsSync, mkdirSync, readdirSync, utimesSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { parseObject } from "../../src/config/jsonc.ts";
+import { agentFile } from "../support/agents.ts";
+import { runPi, startRpc } from "../support/cli.ts";
+import { startSession, testWorkspace } from "../support/session.ts";
+import { hasTmux, startTerminal } from "../support/terminal.ts";
+
+const FILE = "model-routing.json";
+
+const saved = (workspace) => parseObject(workspace.readAgentFile(FILE));
+
+function sessionOn(provider, model, stopReason = "stop") {
+	const entry = { type: "message", message: { role: "assistant", provider, model, stopReason } };
+	return `{"type":"session"}\n${JSON.stringify(entry)}\n`;
+}
+
+/** Answers each dialog with the next step: the start of an option, text, a yes or no, or Escape. */
+function user(...steps) {
+	const asked = [];
+	const answer = (title, more) => {
+		asked.push([title, more].flat().join("\n"));
+		if (steps.length === 0) throw new Error(`Unexpected dialog: ${title}`);
+		return steps.shift();
+	};
+	const select = async (title, options) => {
+		const step = answer(title, options);
+		const option = options.find((option) => option.startsWith(step));
+		if (step && !option) throw new Error(`No option starts with ${step}: ${options}`);
+		return option;
+	};
+	const reply = async (title, text) => answer(title, text);
+	return { asked, ui: { select, confirm: reply, input: reply } };
+}
+
+test("with one model in use, it varies that model's level and shows its price", async () => {
+	const pi = await startSession({ model: "acme/worker" });
+	await pi.prompt("/tiller setup --yes");
+	expect(saved(pi)).toEqual({
+		roles: { plan: "acme/worker:max", routine: "acme/worker:medium", complex: "acme/worker:high" },
+	});
+	expect(pi.notices.join("\n")).toMatch(/acme\/worker:max \(\$1\/\$10\)[\s\S]*Ctrl\+S/);
+	expect(pi.readAgentFile("agents/reviewer.md")).toContain("model: complex");
+});
+
+test("it proposes the models that answered in recent sessions, and no others", async () => {
+	const workspace = await testWorkspace({
+		agentFiles: {
+			"sessions/a/1.jsonl": `${"x".repeat(600_000)}\n${sessionOn("acme", "strong")}`,
+			"sessions/b/2.jsonl": sessionOn("acme", "eyes"),
+			"sessions/b/failed.jsonl": sessionOn("deepseek", "deepseek-flash", "error"),
+			"sessions/b/old.jsonl": sessionOn("deepseek", "deepseek-v4-pro"),
+			"sessions/b/free.jsonl": sessionOn("gratis", "big:free"),
+		},
+	});
+	utimesSync(join(workspace.agentDir, "sessions/b/old.jsonl"), 0, 0);
+	const { providers } = JSON.parse(workspace.readAgentFile("models.json"));
+	const gratis = { ...providers.acme, models: [{ id: "big:free", reasoning: true }] };
+	workspace.writeAgentFile("models.json", { providers: { ...providers, gratis } });
+	await (await startSession({ workspace, model: "acme/worker" })).prompt("/tiller setup --yes");
+	expect(saved(workspace).roles).toEqual({
+		plan: ["acme/strong:max", "acme/worker:max"],
+		routine: ["acme/worker:medium", "acme/eyes:medium"],
+		complex: ["acme/strong:high", "acme/worker:high"],
+		vision: "acme/eyes:medium",
+	});
+});
+
+test("--yes only adds: an alias for each refused agent, Claude Code's agents, and free starters", async () => {
+	const config = `{
+	"roles": { "routine": "acme/spare:low" }, // keep
+	"aliases": {
+		"Haiku": "acme/tiny:off" // mine
+	}
+}`;
+	const models = {
+		a: "sonnet",
+		b: "haiku",
+		c: undefined,
+		d: "acme/writer",
+		e: "openai/gpt-4o:high",
+		worker: "inherit",
+	};
+	const files = Object.entries(models).map(([name, model]) => [`agents/${name}.md`, agentFile({ model })]);
+	const workspace = await testWorkspace({
+		agentFiles: { [FILE]: config, ...Object.fromEntries(files) },
+		files: { ".pi/agents/scout.md": agentFile() },
+	});
+	mkdirSync(join(workspace.root, ".claude/agents"), { recursive: true });
+	writeFileSync(join(workspace.root, ".claude/agents/r.md"), agentFile({ name: "reviewer", model: "opus" }));
+	const pi = await startSession({ workspace, model: "acme/worker" });
+	await pi.prompt("/tiller setup --yes");
+
+	expect(saved(pi)).toEqual({
+		roles: { routine: "acme/spare:low" },
+		aliases: {
+			Haiku: "acme/tiny:off",
+			sonnet: "routine",
+			opus: "plan",
+			inherit: "routine",
+			default: "routine",
+			"acme/writer": "acme/writer:medium",
+			"openai/gpt-4o": "routine",
+		},
+	});
+	expect(pi.readAgentFile(FILE)).toMatch(/\/\/ keep[\s\S]*\/\/ mine/);
+	for (const [path, text] of files) expect(pi.readAgentFile(path)).toBe(text);
+	expect(readdirSync(join(pi.agentDir, "agents")).join(" ")).toBe("a.md b.md c.md claude-code d.md e.md worker.md");
+	await pi.prompt("/tiller setup --yes");
+	expect(pi.notices.at(-1)).toMatch(/^Nothing to add/);
+});
+
+test("running it again edits roles, fallbacks, aliases and the budget, and shows the change first", async () => {
+	const config = {
+		roles: { routine: ["acme/worker:low", "acme/spare:low"], docs: "acme/writer:low" },
+		aliases: { opus: "plan" },
+	};
+	const { ui, asked } = user(
+		...["routine", "Remove acme/spare", "routine", "Add a fallback", "acme/strong", "high"],
+		...["docs", "Use the same"],
+		...["aliases", "opus", "Remove", "Add", " Fast ", "routine", "Back"],
+		...["budget", "lots", "budget", "$2.50"],
+		...["Save", false, "Save", true, false],
+	);
+	const pi = await startSession({ ui, agentFiles: { [FILE]: config } });
+	await pi.prompt("/tiller setup");
+	expect(saved(pi)).toEqual({
+		roles: { routine: ["acme/worker:low", "acme/strong:high"] },
+		aliases: { fast: "routine" },
+		budget: 2.5,
+	});
+	expect(asked.at(-2)).toMatch(/- +then acme\/spare:low[\s\S]*\+ +then acme\/strong:high \(\$5\/\$25\)/);
+	expect([pi.notices[0], existsSync(join(pi.agentDir, "agents"))]).toEqual([expect.stringContaining("lots"), false]);
+});
+
+test("Escape writes nothing, and Save is not where the cursor starts", async () => {
+	const { ui, asked } = user(undefined);
+	const pi = await startSession({ ui });
+	await pi.prompt("/tiller setup");
+	expect(asked[0]).toMatch(/in\/out\.\nplan [\s\S]*\nSave$/);
+	expect([FILE, "agents"].filter((name) => existsSync(join(pi.agentDir, name)))).toEqual([]);
+});
+
+test.each(['{ "roles": ', '{ "roles": "fast" }'])("it leaves the broken file %s alone", async (text) => {
+	const pi = await startSession({ agentFiles: { [FILE]: text } });
+	await pi.prompt("/tiller setup --yes");
+	expect([pi.notices.at(-1), pi.readAgentFile(FILE)]).toEqual([expect.stringContaining("was not changed"), text]);
+});
+
+test("in print mode it writes only with --yes, and the result passes the doctor", async () => {
+	const workspace = await testWorkspace({
+		agentFiles: { "agents/a.md": agentFile({ model: "sonnet", color: "red" }) },
+	});
+	expect((await runPi(workspace, ["-p", "/tiller setup"])).stderr).toContain("Nothing was written");
+	expect(existsSync(join(workspace.agentDir, FILE))).toBe(false);
+	const { code, stderr } = await runPi(workspace, ["-p", "/tiller setup --yes", "/tiller doctor"]);
+	expect([code, stderr, workspace.requests]).toEqual([0, expect.stringContaining("All is well"), []]);
+});
+
+test("over RPC a changed line is saved, and tiller/auto is selected and works at once", async () => {
+	const workspace = await testWorkspace();
+	const picks = ["routine", "Change", "acme/writer", "low", "Save"];
+	const answer = ({ method, options }) => {
+		if (method !== "select") return { confirmed: true, value: "" };
+		const pick = picks.shift();
+		return { value: options.find((option) => option.startsWith(pick)) };
+	};
+	const rpc = startRpc(workspace, [], { answer });
+	await rpc.prompt("/tiller setup");
+	await rpc.prompt("Fix the typo in utils.ts");
+	await rpc.stop();
+	expect(workspace.requests).toMatchObject([{ model: "writer", body: { reasoning_effort: "low" } }]);
+});
+
+test.skipIf(!hasTmux)("in the terminal a model is found by typing part of its name", async () => {
+	const workspace = await testWorkspace({ script: ["Ready."] });
+	const terminal = await startTerminal(workspace, { columns: 80 });
+	const steps = [
+		["Ready.", "/tiller setup", "Enter"],
+		["Choose a line", "Enter"],
+		["Change the model", "Enter"],
+		["Type to search", "acme str"],
+		["→ acme/strong ($5/$25)", "Enter"],
+		["Thinking level", "Enter"],
+		["acme/strong:off", ...Array(8).fill("Down"), "Enter"],
+		["Save this?", "Enter"],
+		["Select tiller/auto now?", "Enter"],
+		["tiller/auto is selected"],
+	];
+	for (const [text, ...keys] of steps) {
+		await terminal.shows(text);
+		terminal.press(...keys);
+	}
+	expect(saved(workspace).roles.plan).toBe("acme/strong:off");
+});
