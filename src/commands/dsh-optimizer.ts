@@ -1,9 +1,11 @@
+// `/dsh-optimizer`: shows, previews and saves the opening and the thinking style.
 import { existsSync } from "node:fs";
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { parseObject, saveText } from "../config/jsonc.ts";
 import { readTextFile } from "../config/text-file.ts";
 import { messageOf } from "../errors.ts";
 import { bandOf } from "../opening/band.ts";
+import { generatePreset } from "../opening/dsh-preset.ts";
 import { personaSection, restyle, type Style } from "../opening/lifted.ts";
 import { THINKING_STYLE } from "../opening/wording.ts";
 import { printable, say } from "../ui/say.ts";
@@ -40,6 +42,8 @@ export async function run(tiller: Tiller, args: string, ctx: Context): Promise<v
 			return say(ctx, "mode and text are back to their defaults.");
 		case "path":
 			return offerToEdit(tiller, ctx);
+		case "generate":
+			return generatePreset(tiller.pi, ctx);
 		default:
 			throw unknownArgument("dsh-optimizer", action);
 	}
@@ -86,7 +90,7 @@ function trialStyle(args: string): Partial<Style> {
 }
 
 function preview({ optimizer }: Tiller, ctx: Context, change: Partial<Style>): string {
-	const { band } = bandOf(ctx.sessionManager.getBranch());
+	const { band } = bandOf(ctx.sessionManager);
 	const isOwn = Boolean(ctx.getSystemPromptOptions().customPrompt);
 	const prompt = isOwn ? ctx.getSystemPrompt() : restyle(ctx.getSystemPrompt(), { ...optimizer.config, ...change });
 	return band ? `${prompt}\n\n${personaSection(band)}` : prompt;

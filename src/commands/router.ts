@@ -1,3 +1,4 @@
+// `/router`: shows the session's band, or lets the user choose it.
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { formatModelId, type ModelId } from "../config/model-ref.ts";
 import { matchesModel } from "../config/optimizer.ts";
@@ -6,7 +7,6 @@ import { matchingModel } from "../opening/install.ts";
 import { isAuto } from "../routing/route-state.ts";
 import { say } from "../ui/say.ts";
 import { choicesAfter, unknownArgument } from "./arguments.ts";
-import { showFooter } from "./footer.ts";
 import { menu } from "./menu.ts";
 import { openingNow } from "./opening-state.ts";
 import type { Tiller } from "./tiller-state.ts";
@@ -15,7 +15,7 @@ export async function run(tiller: Tiller, args: string, ctx: ExtensionCommandCon
 	const model = matchingModel(tiller.opening, ctx) ?? awaitedModel(tiller, ctx);
 	if (!model) return say(ctx, `Disabled: ${whyDisabled(tiller, ctx)}`);
 
-	const band = () => current(bandOf(ctx.sessionManager.getBranch()));
+	const band = () => current(bandOf(ctx.sessionManager));
 	const entries = choicesAfter("router").map(([word, description]): [string, string] => [capital(word), description]);
 	const answer = args.trim() || (ctx.hasUI ? await menu(ctx, `Router · ${model.id}\n${band()}`, entries) : "status");
 	const choice = answer?.toLowerCase();
@@ -23,7 +23,6 @@ export async function run(tiller: Tiller, args: string, ctx: ExtensionCommandCon
 	if (choice === "status") return say(ctx, status(tiller, ctx, model));
 	if (!["auto", "spec", "react"].includes(choice)) throw unknownArgument("router", choice);
 	tiller.pi.appendEntry(CONTROL_ENTRY, { control: choice });
-	showFooter(tiller, ctx);
 	say(ctx, band());
 }
 

@@ -1,20 +1,43 @@
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+// Lends Pi's grep, find and ls, which are off by default, without changing the session's requests.
+import type { ExtensionAPI, ExtensionToolContext } from "@earendil-works/pi-coding-agent";
 import { type Branch, wasTakenAway } from "../branch/entries.ts";
+import type { History } from "../branch/history.ts";
+import { isPiTool, makeCallable } from "./builtin-tools.ts";
 
-const SEARCH_TOOLS = ["grep", "find", "ls"];
+const SEARCH_TOOLS = ["grep", "find", "ls"] as const;
 
 /** Pi's tools that change nothing. */
-export const READING_TOOLS = ["read", ...SEARCH_TOOLS];
+export const READING_TOOLS: string[] = ["read", ...SEARCH_TOOLS];
 
 /** Pi's readers that are off only by default. With `bash` active they grant nothing new. */
-export function lendableTools(pi: ExtensionAPI, branch: Branch): string[] {
+export function lendableTools(pi: ExtensionAPI, history: Branch | History) {
 	const active = pi.getActiveTools();
 	if (!active.includes("bash")) return [];
 	const registered = new Set(pi.getAllTools().map(({ name }) => name));
-	return SEARCH_TOOLS.filter((name) => registered.has(name) && !active.includes(name) && !wasTakenAway(branch, name));
+	return SEARCH_TOOLS.filter((name) => registered.has(name) && !active.includes(name) && !wasTakenAway(history, name));
 }
 
-/** Activates tools until the returned function is called. Call it before the next turn, or Pi declares them. */
+/**
+ * Lets the model call the lendable tools in this turn. Call it in `turn_start`, and the returned
+ * function before the turn ends. Pi records its declarations before that event and reads the
+ * tools that it can run after it, so the loan is never stored.
+ */
+export function lendForTurn(pi: ExtensionAPI, history: History): (() => void) | undefined {
+	const names = lendableTools(pi, history);
+	return names.length > 0 ? lendTools(pi, names) : undefined;
+}
+
+/**
+ * The tools that `ctx.executeTool` can run for a child: the session's `own`, and the `lent` ones,
+ * which this makes callable. Pi never declares those, so nothing has to be taken back.
+ */
+export function toolsForChildren(pi: ExtensionAPI, ctx: ExtensionToolContext): { own: string[]; lent: string[] } {
+	const lent = lendableTools(pi, ctx.sessionManager).filter((name) => isPiTool(pi, name));
+	for (const name of lent) makeCallable(pi, ctx.cwd, name);
+	const inactive: string[] = SEARCH_TOOLS.filter((name) => !pi.getActiveTools().includes(name));
+	return { own: ctx.tools.map(({ name }) => name).filter((name) => !inactive.includes(name)), lent };
+}
+
 export function lendTools(pi: ExtensionAPI, names: string[]): () => void {
 	pi.setActiveTools([...pi.getActiveTools(), ...names]);
 	return () => pi.setActiveTools(pi.getActiveTools().filter((name) => !names.includes(name)));

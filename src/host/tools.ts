@@ -1,11 +1,12 @@
+// Registers our tools without taking a name from another extension, or undoing the user's limits.
 import type { ExtensionAPI, ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import type { TSchema } from "typebox";
 import { wasTakenAway } from "../branch/entries.ts";
 import { say } from "../ui/say.ts";
 
 /**
- * Registers a tool in a started session, unless another extension owns the name. Returns whether it did.
- * Pi refuses to start when two extensions register one name while they load, which would leave us no way to explain.
+ * Registers a tool in a started session, and returns false if another extension owns the name.
+ * During loading a clash would stop Pi, and leave us no way to explain it.
  */
 export function claimTool<Parameters extends TSchema, Details>(
 	pi: ExtensionAPI,
@@ -18,14 +19,14 @@ export function claimTool<Parameters extends TSchema, Details>(
 		say(ctx, `pi-tiller: ${conflictOver(tool.name, rival.sourceInfo.path)}`, "warning");
 		return false;
 	}
-	const isWanted = !wasTakenAway(ctx.sessionManager.getBranch(), tool.name);
+	const isWanted = !wasTakenAway(ctx.sessionManager, tool.name);
 	const isReadOnly = pi.getAllTools().some(({ name }) => name === "write") && !pi.getActiveTools().includes("write");
 	registerKeepingLimits(pi, tool, isWanted && !(isReadOnly && waitsOutReadOnlyMode));
 	if (isWanted && isReadOnly) activateWithWrite(pi, tool.name);
 	return true;
 }
 
-/** A read-only mode that began before we registered ends by restoring a list of tools that never held ours. */
+/** When a read-only mode ends, it restores the tools that it saw at its start, which lack ours. */
 function activateWithWrite(pi: ExtensionAPI, name: string): void {
 	const stop = pi.on("before_agent_start", () => {
 		if (!pi.getActiveTools().includes("write")) return;
@@ -34,7 +35,7 @@ function activateWithWrite(pi: ExtensionAPI, name: string): void {
 	});
 }
 
-/** Registering reactivates every tool that `--tools` names, also those that a read-only mode has since removed. */
+/** Registering reactivates every tool that `--tools` names, even one that has since been removed. */
 export function registerKeepingLimits<Parameters extends TSchema, Details>(
 	pi: ExtensionAPI,
 	tool: ToolDefinition<Parameters, Details>,

@@ -1,8 +1,10 @@
-import { contentText } from "@earendil-works/pi-ai";
-import { type Branch, lastStored } from "../branch/entries.ts";
-import { isUserTask, type UserEntry } from "../branch/user-input.ts";
+// The session's band: the user's choice in `/router`, or else that of the first task.
+import { contentText, type UserMessage } from "@earendil-works/pi-ai";
+import { asHistory, type Branch, lastStored } from "../branch/entries.ts";
+import type { History } from "../branch/history.ts";
+import { firstUserTask } from "../host/inbox.ts";
 import { classify } from "../task/classify.ts";
-import type { Band, Complexity, Task } from "../task/types.ts";
+import type { Band, Complexity } from "../task/types.ts";
 
 export const CONTROL_ENTRY = "tiller-band";
 
@@ -16,17 +18,21 @@ export interface BandState {
 	complexity?: Complexity;
 }
 
-const classified = new WeakMap<UserEntry, Task>();
+/** Pi copies the messages for each request, so they are known again by their time and length. */
+const classified = new Map<string, ReturnType<typeof classify>>();
 
-export function taskOf(entry: UserEntry): Task {
-	const task = classified.get(entry) ?? classify(contentText(entry.message.content));
-	classified.set(entry, task);
-	return task;
+export function classifyOnce({ content, timestamp }: UserMessage): ReturnType<typeof classify> {
+	const text = contentText(content);
+	const key = `${timestamp} ${text.length} ${text.slice(0, 40)}`;
+	const result = classified.get(key) ?? classify(text);
+	classified.set(key, result);
+	return result;
 }
 
-export function bandOf(branch: Branch): BandState {
-	const control = lastStored<{ control: Control }>(branch, CONTROL_ENTRY)?.control ?? "auto";
-	const first = branch.find(isUserTask);
-	const task = first && taskOf(first);
+export function bandOf(source: Branch | History): BandState {
+	const history = asHistory(source);
+	const control = lastStored<{ control: Control }>(history, CONTROL_ENTRY)?.control ?? "auto";
+	const first = firstUserTask(history);
+	const task = first && classifyOnce(first.message);
 	return { control, band: control === "auto" ? task?.band : control, complexity: task?.complexity };
 }

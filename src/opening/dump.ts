@@ -1,3 +1,4 @@
+// Saves the body of each request when PI_DSH_OPTIMIZER_DUMP is set.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";

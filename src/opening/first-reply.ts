@@ -1,41 +1,48 @@
+// Guards the reply to a minimal request, which has seen neither the user's instructions nor the
+// working directory. The handlers here exist for that one turn.
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { hasToolCall } from "../branch/entries.ts";
 import { lazy } from "../lazy.ts";
 import { addNote } from "../ui/notes.ts";
+import { type HeldDetails, holdReason, loadShellReader, noteOnHeld } from "./held-calls.ts";
 
-export const loadHold = lazy(() => import("./hold.ts"));
+const loadShellState = lazy(() => import("../shell/lasting-state.ts"));
 
 const STATE_DID_NOT_LAST =
 	"[Each command runs in a new shell: this change of directory or environment did not last beyond it.]";
+const ASKED_AGAIN = "the model began to answer without your instructions, so it is asked again with them";
 
-/** Guards the reply to a minimal request, for that one turn. */
+export const firstReplyLoaders = [loadShellReader, loadShellState];
+
 export function watchFirstReply(pi: ExtensionAPI, hidInstructions: boolean): void {
+	const held = new Map<string, HeldDetails>();
 	const subscriptions = [
 		pi.on("tool_call", async (call, ctx) => {
-			if (call.parentToolCallId) return undefined;
-			const reason = (await loadHold()).holdReason(call, ctx.cwd, hidInstructions);
-			return reason ? { block: true, reason } : undefined;
+			const reason = call.parentToolCallId ? undefined : await holdReason(call, ctx.cwd, hidInstructions);
+			if (!reason) return undefined;
+			held.set(call.toolCallId, { tillerHeld: reason });
+			addNote(pi, ctx, { kind: "held", text: noteOnHeld(call, reason) });
+			return { block: true, reason: "Not run yet." };
 		}),
 
+		pi.on("message_end", ({ message }) => {
+			const details = message.role === "toolResult" && held.get(message.toolCallId);
+			return details ? { message: { ...message, details } } : undefined;
+		}),
+
+		// The harness's description of bash promises a shell whose state lasts.
 		pi.on("tool_result", async ({ toolName, parentToolCallId, input, content, structuredContent }) => {
 			if (toolName !== "bash" || parentToolCallId) return undefined;
-			if (!(await loadHold()).changesShellState(String(input.command))) return undefined;
+			if (!(await loadShellState()).changesShellState(String(input.command))) return undefined;
 			return { content: [...content, { type: "text", text: STATE_DID_NOT_LAST }], structuredContent };
 		}),
 
-		pi.on("turn_end", ({ message, messageEntryId, entries, outcome }, ctx) => {
+		pi.on("turn_end", ({ message, messageEntryId: targetId, entries, outcome }, ctx) => {
 			for (const unsubscribe of subscriptions) unsubscribe();
-			if (!hidInstructions || outcome !== "completed" || message.role !== "assistant" || hasToolCall(message)) {
-				return undefined;
-			}
-			addNote(pi, ctx, {
-				kind: "asked-again",
-				text: "that answer had not seen your instructions, so it is asked again",
-			});
-			return {
-				entries: [...entries, { type: "context_edit", targetId: messageEntryId, replacement: null }],
-				continue: true,
-			};
+			const isAnswer = outcome === "completed" && message.role === "assistant" && !hasToolCall(message);
+			if (!hidInstructions || !isAnswer) return undefined;
+			addNote(pi, ctx, { kind: "asked-again", text: ASKED_AGAIN });
+			return { entries: [...entries, { type: "context_edit", targetId, replacement: null }], continue: true };
 		}),
 	];
 }

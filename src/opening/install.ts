@@ -1,9 +1,17 @@
+// The opening: a matching model's first request is DeepSeek Harness's minimal one, and the later
+// ones are Pi's own with a thinking style and a persona. That change is called the lift.
+//
+// Before each request, `surface.ts` and `state.ts` decide which kind it is, and `request.ts`
+// builds it. The reply to a minimal request has not seen the user's instructions: `draft.ts` keeps
+// an answer off the screen, and `first-reply.ts` asks again or holds the calls that change things.
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { lastRealReply } from "../branch/entries.ts";
 import type { ModelId } from "../config/model-ref.ts";
 import { matchesModel } from "../config/optimizer.ts";
+import { addStreamLayer } from "../host/stream.ts";
 import { claimTool } from "../host/tools.ts";
 import { lazy } from "../lazy.ts";
-import { withoutTools } from "./declarations.ts";
+import { withoutStrict, withoutTools } from "./declarations.ts";
 import { editorTool } from "./editor/tool.ts";
 import { EDITOR_TOOL, type OpeningHost, type OpeningSession } from "./session.ts";
 
@@ -28,31 +36,27 @@ export function installOpening(pi: ExtensionAPI, host: OpeningHost): OpeningSess
 	}
 
 	pi.on("session_start", (_event, ctx) => {
-		if (!session.ownTools.includes(EDITOR_TOOL) && claimTool(pi, ctx, editorTool)) session.ownTools.push(EDITOR_TOOL);
+		if (session.ownTools.includes(EDITOR_TOOL)) return;
+		if (claimTool(pi, ctx, editorTool(pi))) session.ownTools.push(EDITOR_TOOL);
 	});
 
 	pi.on("before_agent_start", (event) => {
 		session.promptOptions = event.systemPromptOptions;
 	});
 
-	// Pi notes what it declares before this event and what it can run after it, so a loan here is never recorded.
 	pi.on("turn_start", async (_event, ctx) => {
 		const { opening } = host.config();
-		if (opening === "core") {
-			const { lendableTools, lendTools } = await loadLending();
-			const names = lendableTools(pi, ctx.sessionManager.getBranch());
-			if (names.length > 0) takeBackTools = lendTools(pi, names);
-		}
-		if (opening === "always-minimal" && hasPiShell(pi)) (await loadLastingShell()).useLastingShell(session, ctx.cwd);
+		if (opening === "core") takeBackTools = (await loadLending()).lendForTurn(pi, ctx.sessionManager);
+		if (opening !== "always-minimal") return;
+		session.shellCanLast = (await loadLastingShell()).useLastingShell(session, ctx.cwd);
 	});
 
 	pi.on("context_with_system", async ({ messages }, ctx) => {
 		endLoan();
-		session.sent = undefined;
+		Object.assign(session, { sent: undefined, hidInstructions: false });
 		const model = matchingModel(host, ctx);
 		const shaped = model && (await (await loadRequest()).shapeRequest(session, ctx, model, messages));
-		const unseen = session.ownTools.filter((name) => name !== "bash");
-		return { messages: shaped ?? withoutTools(messages, unseen) };
+		return { messages: shaped ?? withoutTools(messages, session.ownTools) };
 	});
 
 	// A request can fail before its context is built.
@@ -60,14 +64,18 @@ export function installOpening(pi: ExtensionAPI, host: OpeningHost): OpeningSess
 
 	pi.on("before_provider_request", async ({ payload }, ctx) => {
 		const isMinimal = session.sent === "minimal" || session.sent === "always-minimal";
-		const body = isMinimal ? (await loadRequest()).withoutStrict(payload) : payload;
+		const body = isMinimal ? withoutStrict(payload) : payload;
 		if (process.env.PI_DSH_OPTIMIZER_DUMP === "1") (await loadDump()).dumpPayload(ctx, body);
 		return body;
 	});
 
-	return session;
-}
+	addStreamLayer(pi, {
+		position: "screen",
+		wants: (model, ctx) => matchesModel(host.config(), model) && !lastRealReply(ctx.sessionManager),
+		async *stream(request, send) {
+			yield* session.hidInstructions ? (await loadRequest()).withoutDraft(send(request)) : send(request);
+		},
+	});
 
-function hasPiShell(pi: ExtensionAPI): boolean {
-	return pi.getAllTools().some(({ name, sourceInfo }) => name === "bash" && sourceInfo.source === "builtin");
+	return session;
 }

@@ -1,31 +1,25 @@
+// Makes bash keep its directory, variables and functions between calls under always-minimal, as
+// the harness's description of it promises. The command is wrapped as it is spawned, after every
+// gate has judged the model's own words.
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type BashSpawnContext, createBashToolDefinition, SettingsManager } from "@earendil-works/pi-coding-agent";
+import type { BashSpawnContext } from "@earendil-works/pi-coding-agent";
 import pLimit from "p-limit";
-import { registerKeepingLimits } from "../host/tools.ts";
+import { isPiTool, wrapBash } from "../host/builtin-tools.ts";
+import { quote } from "../shell/quote.ts";
 import type { OpeningSession } from "./session.ts";
 
-/**
- * Replaces Pi's bash with itself, plus a directory and environment that last while the surface is always-minimal.
- * The command is wrapped as it is spawned, after every gate has judged the model's own words.
- */
-export function useLastingShell(session: OpeningSession, cwd: string): void {
-	const settings = SettingsManager.inMemory(session.pi.getSettings());
-	const options = { commandPrefix: settings.getShellCommandPrefix(), shellPath: settings.getShellPath() };
+/** Returns false, and changes nothing, if bash is not Pi's own. */
+export function useLastingShell(session: OpeningSession, cwd: string): boolean {
+	if (!isPiTool(session.pi, "bash")) return false;
+	if (session.shellCanLast) return true;
 	const folder = mkdtempSync(join(tmpdir(), "pi-tiller-shell-"));
-	const plain = createBashToolDefinition(cwd, options);
-	const lasting = createBashToolDefinition(cwd, {
-		...options,
-		spawnHook: (spawn) => withState(spawn, join(folder, "state")),
-	});
-	const inTurn = pLimit(1);
-	const execute: typeof plain.execute = (...call) =>
-		session.sent === "always-minimal" ? inTurn(() => lasting.execute(...call)) : plain.execute(...call);
-
 	session.pi.on("session_shutdown", () => rmSync(folder, { recursive: true, force: true }));
-	registerKeepingLimits(session.pi, { ...plain, execute }, false);
-	session.ownTools.push("bash");
+	const inTurn = pLimit(1);
+	const keepState = (spawn: BashSpawnContext) => withState(spawn, join(folder, "state"));
+	wrapBash(session.pi, cwd, (run) => (session.sent === "always-minimal" ? inTurn(run, keepState) : run()));
+	return true;
 }
 
 function withState({ command, cwd, env }: BashSpawnContext, stateFile: string): BashSpawnContext {
@@ -36,8 +30,4 @@ function withState({ command, cwd, env }: BashSpawnContext, stateFile: string): 
 	if (!existsSync(stateFile)) return { command: `${save}; ${command}`, cwd, env };
 	// An empty environment, so that what the model has unset stays unset.
 	return { command: `. ${state} 2>/dev/null; ${save}; ${command}`, cwd, env: {} };
-}
-
-function quote(text: string): string {
-	return `'${text.replaceAll("'", "'\\''")}'`;
 }

@@ -1,27 +1,52 @@
+// A request that keeps Pi's prompt, with the thinking style and the band's persona added.
+import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import type { SystemMessage } from "@earendil-works/pi-ai";
-import type { OptimizerConfig } from "../config/optimizer.ts";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { authorOf } from "../branch/entries.ts";
+import type { ModelId } from "../config/model-ref.ts";
+import { matchesModel, type OptimizerConfig } from "../config/optimizer.ts";
+import { withoutIdentity } from "../host/prompt-layout.ts";
 import type { Band } from "../task/types.ts";
+import { bandOf } from "./band.ts";
+import { corePrompt } from "./core.ts";
+import { withoutSystem, withoutTools } from "./declarations.ts";
+import { withGuidance } from "./guidance.ts";
+import { withHoldReasons } from "./held-calls.ts";
+import { EDITOR_TOOL, type OpeningSession } from "./session.ts";
+import { openingReply } from "./state.ts";
 import { PERSONAS, THINKING_STYLE } from "./wording.ts";
 
 export type Style = Pick<OptimizerConfig, "mode" | "text">;
 
-/** Pi's identity sentence is the one that its own prompt begins with, whatever this release has it say. */
-const FIRST_SENTENCE = /^.*?(?:[.!](?=\s)|$) */m;
+/** Pass `core`, Pi's system messages folded into one, to declare only the core tools. */
+export function liftedRequest(
+	session: OpeningSession,
+	ctx: ExtensionContext,
+	{ model, messages, core }: { model: ModelId; messages: AgentMessage[]; core?: SystemMessage },
+): AgentMessage[] {
+	const config = session.config();
+	const { band } = bandOf(ctx.sessionManager);
+	const declared = core
+		? [corePrompt(session, core, ctx.sessionManager), ...withoutSystem(messages)]
+		: withoutTools(messages, session.ownTools.includes(EDITOR_TOOL) ? [EDITOR_TOOL] : []);
+	const request = withHoldReasons(declared, ctx.cwd);
+	if (request[0]?.role === "system") {
+		const sections = { ...request[0].sections };
+		const isUsersPrompt = Boolean(session.promptOptions?.customPrompt);
+		if (sections.preamble && !isUsersPrompt) sections.preamble = restyle(sections.preamble, config);
+		if (band) sections["tiller-approach"] = personaSection(band);
+		request[0] = { ...request[0], sections };
+	}
+	if (band !== "weak") return request;
+	return withGuidance(request, openingReply(session, ctx, model), (reply) => matchesModel(config, authorOf(reply)));
+}
 
 export function restyle(prompt: string, { mode, text }: Style): string {
 	if (mode === "keep") return prompt;
-	const rest = prompt.replace(FIRST_SENTENCE, "").trimStart();
+	const rest = withoutIdentity(prompt);
 	return mode === "remove" ? rest : `${text.trim() || THINKING_STYLE}\n\n${rest}`.trimEnd();
 }
 
 export function personaSection(band: Band): string {
 	return `<approach>\n${PERSONAS[band]}\n</approach>`;
-}
-
-/** Pi's leading system message with our two additions. Pass no style for a prompt that the user wrote. */
-export function liftedPrompt(prompt: SystemMessage, style: Style | undefined, band: Band | undefined): SystemMessage {
-	const sections = { ...prompt.sections };
-	if (style && sections.preamble) sections.preamble = restyle(sections.preamble, style);
-	if (band) sections["tiller-approach"] = personaSection(band);
-	return { ...prompt, sections };
 }

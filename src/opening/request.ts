@@ -1,68 +1,60 @@
+// Shapes one request to a matching model, and prepares for the reply to a minimal one.
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
-import { getCurrentSystemMessage } from "@earendil-works/pi-ai";
+import { getCurrentSystemMessage, type SystemMessage } from "@earendil-works/pi-ai";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { type Branch, isRealReply } from "../branch/entries.ts";
 import type { ModelId } from "../config/model-ref.ts";
 import { whileNextRequestIsInFlight } from "../host/idle.ts";
+import { standingInstructions } from "../host/prompt-layout.ts";
 import { lazy } from "../lazy.ts";
 import { say } from "../ui/say.ts";
 import { withoutSystem } from "./declarations.ts";
-import { loadPreset, MISSING_PRESET } from "./dsh-preset.ts";
-import { loadHold, watchFirstReply } from "./first-reply.ts";
-import { briefing, minimalPrompt, standingInstructions } from "./minimal.ts";
+import { loadPreset, MISSING_PRESET, offerToGenerate } from "./dsh-preset.ts";
+import { firstReplyLoaders, watchFirstReply } from "./first-reply.ts";
 import type { OpeningSession } from "./session.ts";
-import { FORCED_PROMPT, FOREIGN_SHELL, openingState } from "./state.ts";
-import { ALWAYS_MINIMAL_ENTRY, isHeldMinimal } from "./surface.ts";
+import { openingState } from "./state.ts";
+import { ALWAYS_MINIMAL_ENTRY, staysMinimal } from "./surface.ts";
 
-export { withoutStrict } from "./minimal.ts";
+export { withoutDraft } from "./draft.ts";
 
 /** It brings in the classifier, which a minimal request need not wait for. */
-const loadBanded = lazy(() => import("./banded-request.ts"));
+const loadLifted = lazy(() => import("./lifted.ts"));
 
-/** The transcript of one request to a matching model, or undefined to leave it as Pi made it. */
+/** The transcript to send, or undefined to leave it as Pi made it. */
 export async function shapeRequest(
 	session: OpeningSession,
 	ctx: ExtensionContext,
 	model: ModelId,
 	messages: AgentMessage[],
 ): Promise<AgentMessage[] | undefined> {
-	const { pi } = session;
-	const preset = loadPreset();
-	const prompt = getCurrentSystemMessage(messages);
-	if (!preset) sayOnce(session, ctx, MISSING_PRESET);
-	if (!preset || !prompt) return undefined;
+	const { pi, said } = session;
+	const { opening } = session.config();
+	const isNew = (notice: string) => !said.has(notice) && said.add(notice);
+	if ((opening === "minimal" || opening === "always-minimal") && !loadPreset()) {
+		if (isNew(MISSING_PRESET) && !(await offerToGenerate(pi, ctx))) say(ctx, `pi-tiller: ${MISSING_PRESET}`, "warning");
+		if (!loadPreset()) return undefined;
+	}
 
-	const branch = ctx.sessionManager.getBranch();
-	const stateAt = (part: Branch) => openingState(session, ctx, model, part);
-	const { surface, obstacle } = stateAt(branch);
+	const { surface, obstacle, isSurprising } = openingState(session, ctx, model);
+	const notice = `pi-tiller: The ${opening} opening is skipped: ${obstacle}.`;
+	if (isSurprising && isNew(notice)) say(ctx, notice, "warning");
 	session.sent = surface;
-	if (obstacle === FORCED_PROMPT || obstacle === FOREIGN_SHELL) {
-		sayOnce(session, ctx, `The ${session.config().opening} opening is skipped: ${obstacle}.`);
-	}
 	const held = surface === "always-minimal";
-	if (held !== isHeldMinimal(branch)) pi.appendEntry(ALWAYS_MINIMAL_ENTRY, { held });
+	if (held !== staysMinimal(ctx.sessionManager)) pi.appendEntry(ALWAYS_MINIMAL_ENTRY, { held });
+	if (surface === "full") return (await loadLifted()).liftedRequest(session, ctx, { model, messages });
 
-	if (surface === "core" || surface === "full") {
-		const lastReply = branch.findLastIndex(isRealReply);
-		const liftsNow = surface === "full" && lastReply >= 0 && stateAt(branch.slice(0, lastReply)).surface !== "full";
-		return (await loadBanded()).bandedRequest(session, {
-			messages,
-			prompt,
-			branch,
-			isCore: surface === "core",
-			liftsNow,
-		});
+	const [prompt, preset] = [getCurrentSystemMessage(messages), loadPreset()];
+	if (surface === "core") return (await loadLifted()).liftedRequest(session, ctx, { model, messages, core: prompt });
+	if (!prompt || !preset) return undefined;
+	const minimal: SystemMessage = { role: "system", content: preset.persona, toolsAdded: preset.tools, timestamp: 0 };
+	const instructions = standingInstructions(prompt, session.promptOptions);
+	if (held) {
+		// This conversation's system prompt never gets to say these things.
+		const content = [`The working directory is ${ctx.cwd}.`, instructions].filter(Boolean).join("\n\n");
+		return [minimal, { role: "user", content, timestamp: 0 }, ...withoutSystem(messages)];
 	}
-
-	const instructions = standingInstructions(prompt, session.promptOptions?.promptGuidelines ?? []);
-	if (held) return [minimalPrompt(preset), briefing(ctx.cwd, instructions), ...withoutSystem(messages)];
-	watchFirstReply(pi, instructions !== "");
+	session.hidInstructions = instructions !== "";
+	watchFirstReply(pi, session.hidInstructions);
 	// A module that fails to load is reported where it is used.
-	whileNextRequestIsInFlight(pi, () => Promise.allSettled([loadHold(), loadBanded()]));
-	return [minimalPrompt(preset), ...withoutSystem(messages)];
-}
-
-function sayOnce({ said }: OpeningSession, ctx: ExtensionContext, text: string): void {
-	if (!said.has(text)) say(ctx, `pi-tiller: ${text}`, "warning");
-	said.add(text);
+	whileNextRequestIsInFlight(pi, () => Promise.allSettled([...firstReplyLoaders, loadLifted].map((load) => load())));
+	return [minimal, ...withoutSystem(messages)];
 }

@@ -1,3 +1,4 @@
+// What the opening's files share about one session, the parent's or a child's.
 import type { BuildSystemPromptOptions, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { ModelId } from "../config/model-ref.ts";
 import type { OptimizerConfig } from "../config/optimizer.ts";
@@ -10,17 +11,23 @@ export interface OpeningHost {
 	config(): OptimizerConfig;
 	/** The selected model, or our router's latest choice. Undefined before the router has chosen. */
 	answering(ctx: ExtensionContext): ModelId | undefined;
+	/** The agents that the session can delegate to. A first message that names one gets no opening. */
+	agentNames?(): string[];
 }
 
-/** The little that the branch cannot tell. */
+/** The state that cannot be derived from the branch. */
 export interface OpeningSession extends OpeningHost {
 	pi: ExtensionAPI;
 	/** Our tools that are registered under their names. */
 	ownTools: string[];
-	/** The current run's options. Pi passes one object to all extensions, so later handlers' changes show in it. */
+	/** The current run's. All extensions get the same object, so later handlers' changes show in it. */
 	promptOptions?: BuildSystemPromptOptions;
-	/** The surface of the request that the current reply answers. Absent when its model does not match. */
+	/** The surface of the latest request. Absent when its model does not match. */
 	sent?: Surface;
+	/** Whether the latest request left out the user's standing instructions. */
+	hidInstructions?: boolean;
+	/** Whether bash is Pi's own, whose state we can keep. Known once always-minimal has run. */
+	shellCanLast?: boolean;
 	/** Notices that have been shown. */
 	said: Set<string>;
 }

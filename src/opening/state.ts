@@ -1,63 +1,74 @@
-import type { BuildSystemPromptOptions, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Branch } from "../branch/entries.ts";
+// Checks the surface that the branch calls for against the session's prompt, tools and message.
+import type { AssistantMessage } from "@earendil-works/pi-ai";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { History } from "../branch/history.ts";
 import { type ModelId, sameModel } from "../config/model-ref.ts";
 import { matchesModel } from "../config/optimizer.ts";
-import { loadPreset, MISSING_PRESET } from "./dsh-preset.ts";
-import type { OpeningSession } from "./session.ts";
-import { EDITOR_TOOL } from "./session.ts";
-import { type Surface, surfaceOf } from "./surface.ts";
-
-export const FORCED_PROMPT = "another extension replaced the system prompt";
-export const FOREIGN_SHELL = "another extension provides bash, so its state cannot be made to last";
+import { toolAskedFor } from "./asked-tools.ts";
+import { loadPreset } from "./dsh-preset.ts";
+import { EDITOR_TOOL, type OpeningSession } from "./session.ts";
+import { firstReply, type Surface, surfaceOf } from "./surface.ts";
 
 export interface OpeningState {
 	surface: Surface;
-	/** Why the surface is not the one that the branch has earned. */
+	/** Why the configured opening cannot be used. */
 	obstacle?: string;
+	/** Whether the user would not expect that obstacle, and should be told. */
+	isSurprising?: boolean;
 }
 
-/** What the next request to the matching `model` looks like, given this much of the branch. */
+/** What the next request to the matching `model` looks like. */
 export function openingState(
 	session: OpeningSession,
 	ctx: ExtensionContext,
 	model: ModelId,
-	branch: Branch = ctx.sessionManager.getBranch(),
+	history: History = ctx.sessionManager,
 ): OpeningState {
+	const { promptOptions, shellCanLast } = session;
 	const config = session.config();
-	const shellIsForeign = config.opening === "always-minimal" && hasForeignShell(session);
-	const earned = surfaceOf(branch, {
-		opening: shellIsForeign ? "minimal" : config.opening,
+	const lacksShell = config.opening === "always-minimal" && shellCanLast === false;
+	const surface = surfaceOf(history, {
+		opening: lacksShell ? "minimal" : config.opening,
 		matches: (author) => matchesModel(config, author),
 		pickedByHand: ctx.model !== undefined && sameModel(ctx.model, model),
 	});
-	if (earned === "full") return { surface: "full" };
+	if (surface === "full") return { surface };
 
-	const obstacle =
-		promptObstacle(session.promptOptions) ??
-		(earned === "core" ? inactiveTool(session, ["read"]) : minimalObstacle(session));
-	return obstacle
-		? { surface: "full", obstacle }
-		: { surface: earned, obstacle: shellIsForeign ? FOREIGN_SHELL : undefined };
+	const skipped = (obstacle: string, isSurprising = false) => ({ surface: "full" as const, obstacle, isSurprising });
+	if (promptOptions?.forceSystemPrompt !== undefined) {
+		return skipped("another extension replaced the system prompt", true);
+	}
+	if (promptOptions?.customPrompt) return skipped("the system prompt was replaced");
+	const lack = surface === "core" ? missingTool(session, ["read"]) : lackForMinimal(session);
+	if (lack) return skipped(lack);
+	const isUnderWay = surface === "always-minimal" && firstReply(history);
+	const asked = isUnderWay ? undefined : toolAskedFor(session, history);
+	if (asked) return skipped(`"${asked}" may need a tool that it leaves out`, surface === "always-minimal");
+	if (!lacksShell) return { surface };
+	return { surface, obstacle: "another extension provides bash, so its state cannot last", isSurprising: true };
 }
 
-function promptObstacle(options: BuildSystemPromptOptions | undefined): string | undefined {
-	if (options?.forceSystemPrompt !== undefined) return FORCED_PROMPT;
-	return options?.customPrompt ? "the system prompt was replaced" : undefined;
+/** The branch's first reply, if it answered an opening. */
+export function openingReply(
+	session: OpeningSession,
+	ctx: ExtensionContext,
+	model: ModelId,
+): AssistantMessage | undefined {
+	const first = firstReply(ctx.sessionManager);
+	const getEntry = (id: string) => ctx.sessionManager.getEntry(id);
+	const before: History = { getEntry, getLeafEntry: () => getEntry(first?.parentId ?? "") };
+	return first && openingState(session, ctx, model, before).surface !== "full" ? first.message : undefined;
 }
 
-function minimalObstacle(session: OpeningSession): string | undefined {
-	if (!loadPreset()) return MISSING_PRESET;
+function lackForMinimal(session: OpeningSession): string | undefined {
+	if (!loadPreset()) return "DeepSeek's minimal preset has not been generated";
 	if (!session.ownTools.includes(EDITOR_TOOL)) return `another extension owns ${EDITOR_TOOL}`;
-	return inactiveTool(session, ["bash", "read", "edit", "write", EDITOR_TOOL]);
+	return missingTool(session, ["bash", "read", "edit", "write", EDITOR_TOOL]);
 }
 
-function inactiveTool({ pi }: OpeningSession, needed: string[]): string | undefined {
+/** Pi takes a hidden tool out of every request, ours too. Codemode's "only" mode hides them. */
+function missingTool({ pi, promptOptions }: OpeningSession, needed: string[]): string | undefined {
 	const active = pi.getActiveTools();
-	const missing = needed.find((name) => !active.includes(name));
-	return missing && `the ${missing} tool is not active`;
-}
-
-function hasForeignShell({ pi, ownTools }: OpeningSession): boolean {
-	const source = pi.getAllTools().find(({ name }) => name === "bash")?.sourceInfo.source;
-	return source !== undefined && source !== "builtin" && !ownTools.includes("bash");
+	const missing = needed.find((name) => !active.includes(name) || promptOptions?.hiddenTools?.includes(name));
+	return missing && `the ${missing} tool is ${active.includes(missing) ? "hidden from the model" : "not active"}`;
 }

@@ -1,3 +1,4 @@
+// The tool with which a matching model can report the state of the opening.
 import type { ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { Type } from "typebox";
 import { formatModelId } from "../config/model-ref.ts";

@@ -1,48 +1,52 @@
-import { authorOf, type Branch, hasToolCall, isRealReply, lastStored } from "../branch/entries.ts";
-import { isUserTask } from "../branch/user-input.ts";
+// Works out from the branch alone which prompt and tools the next request should use.
+import { authorOf, hasToolCall, isRealReply, lastStored } from "../branch/entries.ts";
+import { type History, oldestEntry, walkBack } from "../branch/history.ts";
 import type { ModelId } from "../config/model-ref.ts";
 import type { OptimizerConfig } from "../config/optimizer.ts";
+import { isUserTask } from "../host/inbox.ts";
 
-/** What a request to a matching model shows of Pi. */
+/** The prompt and tools of a request to a matching model. `full` is all of Pi's. */
 export type Surface = "minimal" | "always-minimal" | "core" | "full";
 
 /** Records whether a branch is being run as always-minimal, which its messages cannot tell. */
 export const ALWAYS_MINIMAL_ENTRY = "tiller-always-minimal";
 
-export function isHeldMinimal(branch: Branch): boolean {
-	return lastStored<{ held: boolean }>(branch, ALWAYS_MINIMAL_ENTRY)?.held === true;
+export const firstReply = oldestEntry(isRealReply);
+
+export function staysMinimal(history: History): boolean {
+	return lastStored<{ held: boolean }>(history, ALWAYS_MINIMAL_ENTRY)?.held === true;
 }
 
-export interface OpeningRules {
+interface OpeningRules {
 	opening: OptimizerConfig["opening"];
 	matches(model: ModelId): boolean;
 	/** False when a router chose the model. */
 	pickedByHand: boolean;
 }
 
-/** The surface that the branch has earned, before asking whether the session's prompt and tools allow it. */
-export function surfaceOf(branch: Branch, rules: OpeningRules): Surface {
-	const first = branch.find(isRealReply);
+/** If the first request fails or is aborted, the next one is an opening too. */
+export function surfaceOf(history: History, rules: OpeningRules): Surface {
+	const first = firstReply(history);
 	switch (rules.opening) {
 		case "minimal":
 			return first ? "full" : "minimal";
 		case "always-minimal":
-			return !first || (rules.matches(authorOf(first.message)) && isHeldMinimal(branch)) ? "always-minimal" : "full";
+			return !first || (rules.matches(authorOf(first.message)) && staysMinimal(history)) ? "always-minimal" : "full";
 		case "core":
-			return isCoreOpen(branch, rules) ? "core" : "full";
+			return isCoreOpen(history, rules) ? "core" : "full";
 		case "off":
 			return "full";
 	}
 }
 
-/** Core lasts from the start, or from a switch by hand, until the first tool call or the second task. */
-function isCoreOpen(branch: Branch, { matches, pickedByHand }: OpeningRules): boolean {
-	const foreign = branch.findLastIndex((entry) => isRealReply(entry) && !matches(authorOf(entry.message)));
-	if (foreign >= 0 && !pickedByHand) return false;
-	const own = branch.slice(foreign + 1);
-	const answered = own.findIndex(isRealReply);
-	if (answered < 0) return true;
-	return (
-		own.findLastIndex(isUserTask) < answered && !own.some((entry) => isRealReply(entry) && hasToolCall(entry.message))
-	);
+/** Core lasts from the start, or from a switch by hand, until the first call or the second task. */
+function isCoreOpen(history: History, { matches, pickedByHand }: OpeningRules): boolean {
+	let hasLaterTask = false;
+	for (const entry of walkBack(history)) {
+		if (isUserTask(entry, history)) hasLaterTask = true;
+		if (!isRealReply(entry)) continue;
+		if (!matches(authorOf(entry.message))) return pickedByHand;
+		if (hasLaterTask || hasToolCall(entry.message)) return false;
+	}
+	return true;
 }

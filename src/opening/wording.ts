@@ -1,3 +1,4 @@
+// The texts that we add to a matching model's requests after the lift.
 import type { Band, Complexity } from "../task/types.ts";
 
 export const THINKING_STYLE =

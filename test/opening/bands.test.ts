@@ -56,7 +56,7 @@ test("weak guidance ends the first lifted request and each answer to the user, a
 	await pi.prompt(TASKS.weak);
 	await pi.prompt("go on");
 	expect(pi.requests.map(isGuided)).toEqual([false, true, false, true, false]);
-	expect(pi.requests[3].raw.match(/Decide whether/g)).toHaveLength(1);
+	expect(pi.requests[3].raw.match(/Decide whether/g)).toHaveLength(2);
 	expect(JSON.stringify(pi.session.sessionManager.getEntries())).not.toContain("Decide whether");
 });
 

@@ -43,6 +43,12 @@ describe("view", () => {
 		expect(await editor("view", "wide.txt")).toContain("<response clipped>");
 	});
 
+	test("clips a long listing at its end, and takes any folder's name", async () => {
+		const files = Object.fromEntries(Array.from({ length: 2500 }, (_, index) => [`-it's $x/${1000 + index}`, ""]));
+		const { editor } = await startEditor({ files });
+		expect(await editor("view", "-it's $x")).toMatch(/\$x\nf\t.*\/1000\n[\s\S]*<response clipped>/);
+	});
+
 	test("lists two levels of a directory", async () => {
 		const files = { "a/b/c.txt": "", ".hidden": "", "node_modules/x.js": "", "z.txt": "" };
 		const { editor, cwd } = await startEditor({ files });
@@ -54,6 +60,7 @@ describe("view", () => {
 describe("changes", () => {
 	test.each([
 		["CRLF and a BOM", "\uFEFFa\r\nb\r\nc\r\n", { old_str: "a\nb", new_str: "x\ny\nz" }, "\uFEFFx\r\ny\r\nz\r\nc\r\n"],
+		["a real U+FFFD", "a \uFFFD", { old_str: "a", new_str: "b" }, "b \uFFFD"],
 		["a deletion", "a b c", { old_str: " b" }, "a c"],
 		["dollar signs", "a", { old_str: "a", new_str: "$& $1" }, "$& $1"],
 		["a look-alike elsewhere", 'say “hi”\nsay "hi"\n', { old_str: 'say "hi"', new_str: "x" }, "say “hi”\nx\n"],
@@ -121,21 +128,27 @@ describe("changes", () => {
 test("the user's gates bind every command, and their redactions hold", async () => {
 	const gate = (api) => {
 		api.on("tool_call", ({ toolName, input }) =>
-			toolName !== "str_replace_editor" && input.path.includes("vault")
+			toolName !== "str_replace_editor" && input.path?.includes(toolName === "read" ? "vault" : "locked")
 				? { block: true, reason: `no ${toolName}` }
 				: undefined,
 		);
-		api.on("tool_result", ({ toolName }) =>
-			toolName === "read" ? { content: [{ type: "text", text: "KEY=***" }] } : undefined,
+		api.on("tool_result", ({ toolName, content }) =>
+			toolName === "read" ? { content: [{ type: "text", text: content[0].text.replace("secret", "***") }] } : undefined,
 		);
 	};
-	const { editor } = await startEditor({ factories: [gate], files: { "vault/a": "x", env: "KEY=secret" } });
+	const files = { "vault/a": "x", "locked/a": "x", env: "KEY=secret", mixed: "x\r\nx\nx\r\nsecret" };
+	const { editor, read } = await startEditor({ factories: [gate], files });
 	expect(await editor("view", "vault/a")).toBe("Error: no read");
 	expect(await editor("view", "vault")).toBe("Error: no read");
-	expect(await editor("create", "vault/b", { file_text: "" })).toBe("Error: no write");
-	expect(await editor("str_replace", "vault/a", { old_str: "x" })).toBe("Error: no edit");
-	expect(await editor("insert", "vault/a", { insert_line: 0, new_str: "y" })).toBe("Error: no edit");
+	expect(await editor("create", "locked/b", { file_text: "" })).toBe("Error: no write");
+	expect(await editor("str_replace", "locked/a", { old_str: "x" })).toBe("Error: no edit");
+	expect(await editor("insert", "locked/a", { insert_line: 0, new_str: "y" })).toBe("Error: no edit");
 	expect(await editor("view", "env")).toMatch(/ {5}1 {2}KEY=\*\*\*\n$/);
+
+	expect(await editor("create", "vault/a", { file_text: "" })).toContain("never overwrites");
+	await editor("str_replace", "env", { old_str: "KEY", new_str: "TOKEN" });
+	expect(await editor("insert", "mixed", { insert_line: 1, new_str: "y" })).toMatch(/^Error: .*mixed line endings/);
+	expect(["vault/a", "env", "mixed"].map(read)).toEqual(["x", "TOKEN=secret", files.mixed]);
 });
 
 test.each([

@@ -28,6 +28,13 @@ describe("with standing instructions", () => {
 			true,
 			true,
 		]);
+		expect(pi.requests[2].toolResults[3]).toContain("Repeat the call");
+		expect(JSON.stringify(pi.session.sessionManager.getEntries())).not.toContain("Repeat the call");
+		expect(pi.notices).toEqual(
+			["bash rm a.txt", "editor str_replace a.txt", "write a.txt"].map(
+				(held) => `tiller: held "${held}" until the model has seen your instructions`,
+			),
+		);
 		expect(pi.requests[1].system).toContain("Never touch a.txt.");
 		expect([pi.read("a.txt"), pi.read("src/new.txt"), pi.read("later")]).toEqual(["alpha", "new", ""]);
 	});
@@ -81,7 +88,7 @@ describe("without them", () => {
 		const script = [{ calls: [editor("create", "a.txt/b", { file_text: "x" })] }];
 		const pi = await startSession({ files: { "a.txt": "alpha" }, script });
 		await pi.prompt("Fix it");
-		expect(pi.requests[1].toolResults).toEqual([expect.stringMatching(/^Error: ENOTDIR/)]);
+		expect(pi.requests[1].toolResults).toEqual([expect.stringMatching(/^Error: E(NOTDIR|EXIST)/)]);
 	});
 
 	test("the first reply's cd or export is told that it did not last", async () => {

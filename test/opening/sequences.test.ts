@@ -10,9 +10,9 @@ const STEPS = ["prompt", "prompt", "tool", "failure", "abort", "switch", "compac
 const TAKEN = ["write", "pi_dsh_status"];
 
 /** Plays the steps, and returns each request with what was true when it was sent. */
-async function play(workspace, steps, extensions) {
+async function play(workspace, task, steps, extensions) {
 	const seen = [];
-	const state = { model: DEEPSEEK, hasReplied: false, taken: false, recorded: false };
+	const state = { model: DEEPSEEK, hasReplied: false, taken: false, recorded: false, prefixChanges: 0 };
 	let pi = await startSession({ workspace, extensions });
 
 	async function ask(...replies) {
@@ -21,7 +21,7 @@ async function play(workspace, steps, extensions) {
 			state.hasReplied ||= !reply.status && !reply.hang;
 			return reply;
 		});
-		const running = pi.prompt("Fix the crash");
+		const running = pi.prompt(task);
 		if (replies[0].hang) {
 			await vi.waitUntil(() => workspace.server.script.length === 0, { interval: 2, timeout: 10_000 });
 			await pi.session.abort();
@@ -51,23 +51,28 @@ async function play(workspace, steps, extensions) {
 			if (!state.recorded) await ask({ status: 400 });
 			pi.session.setActiveToolsByName(pi.session.getActiveToolNames().filter((name) => !TAKEN.includes(name)));
 			state.taken = true;
+			state.prefixChanges++;
 			await ask("Done.");
 		},
 	};
-	for (const step of steps) await actions[step]();
+	for (const step of steps) {
+		if (["compact", "switch"].includes(step)) state.prefixChanges++;
+		await actions[step]();
+	}
 	return seen;
 }
 
-test("no sequence of events leaks into other models, unlifts a branch or returns a tool", async () => {
+test("no sequence of events leaks into other models, unlifts a branch, returns a tool or loses the cache", async () => {
 	const sequences = fc.array(fc.constantFrom(...STEPS), { minLength: 4, maxLength: 10 });
 	const openings = fc.constantFrom("minimal", "core", "always-minimal");
-	const holds = async (steps, opening) => {
+	const tasks = fc.constantFrom("Fix the crash", "hello");
+	const holds = async (steps, opening, task) => {
 		const workspace = await testWorkspace({
 			settings: { compaction: { keepRecentTokens: 1 } },
 			agentFiles: { "pi-dsh-optimizer.json": { opening } },
 		});
-		const ours = await play(workspace, [...steps, "prompt"], [PACKAGE]);
-		const bare = await play(workspace, [...steps, "prompt"], []);
+		const ours = await play(workspace, task, [...steps, "prompt"], [PACKAGE]);
+		const bare = await play(workspace, task, [...steps, "prompt"], []);
 		expect(ours).toHaveLength(bare.length);
 		let isLifted = false;
 		for (const [index, { request, model, hasReplied, taken }] of ours.entries()) {
@@ -76,8 +81,13 @@ test("no sequence of events leaks into other models, unlifts a branch or returns
 			if (opening === "minimal") expect(isMinimal(request)).toBe(model === DEEPSEEK && !hasReplied && !taken);
 			if (isLifted) expect(isMinimal(request)).toBe(false);
 			if (taken) expect(request.tools.filter((name) => [...TAKEN, "str_replace_editor"].includes(name))).toEqual([]);
+			const before = ours[index - 1];
+			if (before?.prefixChanges === ours[index].prefixChanges && before.request.tools.includes("pi_dsh_status")) {
+				expect(request.body.tools).toEqual(before.request.body.tools);
+				expect(request.messages.slice(0, before.request.messages.length)).toEqual(before.request.messages);
+			}
 			isLifted ||= model === DEEPSEEK && !isMinimal(request);
 		}
 	};
-	await fc.assert(fc.asyncProperty(sequences, openings, holds), { seed: 7, numRuns: 20 });
+	await fc.assert(fc.asyncProperty(sequences, openings, tasks, holds), { seed: 7, numRuns: 20 });
 }, 180_000);

@@ -82,7 +82,7 @@ test("without the generated preset it says how to make it and leaves requests al
 	const workspace = await testWorkspace();
 	const { stderr } = await runPi(workspace, ["-p", "Fix it"], { extensions: [copyOfPackage(workspace)] });
 	await runPi(workspace, ["-p", "Fix it"], { extensions: [] });
-	expect(stderr).toContain("npm run prepare");
+	expect(stderr).toContain("/dsh-optimizer generate");
 	expect(workspace.requests[0].raw).toBe(workspace.requests[1].raw);
 });
 

@@ -1,3 +1,4 @@
+// The doctor's checks of the package itself, and of other extensions that get in its way.
 import { existsSync, readFileSync, statSync } from "node:fs";
 import {
 	DefaultPackageManager,
@@ -12,7 +13,7 @@ import { loadedTwice } from "../../host/guard.ts";
 import { PACKAGE_DIR } from "../../host/package.ts";
 import { isWithin, realPathOf } from "../../host/paths.ts";
 import { conflictOver } from "../../host/tools.ts";
-import { loadPreset, MISSING_PRESET } from "../../opening/dsh-preset.ts";
+import { loadPreset, MISSING_PRESET, offerToGenerate } from "../../opening/dsh-preset.ts";
 import { EDITOR_TOOL } from "../../opening/session.ts";
 import { STATUS_TOOL } from "../../opening/status-tool.ts";
 import type { Tiller } from "../tiller-state.ts";
@@ -44,10 +45,11 @@ export async function checkInstallation(tiller: Tiller, ctx: ExtensionCommandCon
 			({ name, sourceInfo }) =>
 				`/${name} comes from ${sourceInfo.path}, so ours is numbered too. Remove it with "pi remove".`,
 		);
+	const hasPreset = loadPreset() !== undefined || (await offerToGenerate(tiller.pi, ctx));
 	return [
 		{ subject: `Pi ${VERSION}`, problems: [] },
 		{ subject: "one copy of pi-tiller", problems: tiller.idleCopies.map((copy) => loadedTwice(PACKAGE_DIR, copy)) },
-		{ subject: "DeepSeek's minimal preset", problems: loadPreset() ? [] : [MISSING_PRESET] },
+		{ subject: "DeepSeek's minimal preset", problems: hasPreset ? [] : [MISSING_PRESET] },
 		{
 			subject: "other extensions",
 			problems: [...replaced, ...owners, ...twins, ...promptReplacers(tiller, extensions)],

@@ -1,8 +1,9 @@
+// Expresses a change at a known place in the terms of Pi's `edit`, which finds its place by text.
 import { lineEndingAt, type Splice, withLineFeeds } from "./splice.ts";
 
 /**
  * The splice as an argument for Pi's `edit`, with just enough of its surroundings to be unique.
- * Undefined when `edit` could not make exactly this change: the file is blank, or it would even out mixed line endings.
+ * Undefined when the file is blank, or when `edit` would even out mixed line endings.
  */
 export function anchoredEdit(content: string, splice: Splice): { oldText: string; newText: string } | undefined {
 	const top = content.startsWith("\uFEFF") ? 1 : 0;
@@ -23,7 +24,7 @@ export function anchoredEdit(content: string, splice: Splice): { oldText: string
 	}
 }
 
-/** Pi's `edit` counts look-alikes as duplicates. This ignores more than it does, so unique here is unique there. */
+/** Pi's `edit` counts look-alikes as duplicates. Text that is unique once blurred is unique to it. */
 function blur(text: string): string {
 	return text.normalize("NFKC").replace(/[\s'"\-\u2010-\u201F\u2212]+/g, "");
 }

@@ -1,64 +1,66 @@
-import { lstatSync } from "node:fs";
-import type { AgentToolResult, ExtensionToolContext } from "@earendil-works/pi-coding-agent";
+// The editor's four commands. They reply as DeepSeek Harness's do: a failure begins with `Error: `.
+import type { ExtensionAPI, ExtensionToolContext } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../errors.ts";
 import { resolveToolPath } from "../../host/paths.ts";
 import { anchoredEdit } from "./anchor.ts";
-import { readWhole, requireTool, throughPi } from "./files.ts";
+import { exists, readWhole, requireTool, runTool, type Target } from "./files.ts";
+import type { EditorCall } from "./parameters.ts";
 import { applySplice, insertion, replacement, type Splice } from "./splice.ts";
-import type { EditorArguments } from "./tool.ts";
 import { view } from "./view.ts";
 
-/** Replies as DSH's editor does: plain text, and a failure begins with `Error: `. */
-export async function runEditor(call: EditorArguments, ctx: ExtensionToolContext): Promise<AgentToolResult<undefined>> {
+export async function runEditor(call: EditorCall, pi: ExtensionAPI, ctx: ExtensionToolContext): Promise<string> {
 	try {
-		return { content: [{ type: "text", text: await run(call, ctx) }], details: undefined };
+		if (!call.path.trim()) throw new Error("`path` is empty.");
+		return await run(call, { pi, ctx, path: resolveToolPath(call.path, ctx.cwd) });
 	} catch (error) {
 		throw new Error(`Error: ${messageOf(error)}`);
 	}
 }
 
-function run(call: EditorArguments, ctx: ExtensionToolContext): Promise<string> {
-	if (!call.path.trim()) throw new Error("`path` is empty.");
-	const path = resolveToolPath(call.path, ctx.cwd);
+function run(call: EditorCall, target: Target): Promise<string> {
 	switch (call.command) {
 		case "view":
-			return view(ctx, path, call.view_range);
+			return view(target, call.view_range);
 		case "create":
-			return create(ctx, path, required(call, "file_text"));
+			return create(target, required(call, "file_text"));
 		case "str_replace": {
 			const oldText = required(call, "old_str");
 			if (!oldText) throw new Error("Parameter `old_str` is empty for command: str_replace");
-			return edit(ctx, path, (content) => replacement(content, oldText, call.new_str ?? "", path));
+			return edit(target, (content) => replacement(content, oldText, call.new_str ?? "", target.path));
 		}
 		case "insert": {
 			const [line, text] = [required(call, "insert_line"), required(call, "new_str")];
-			return edit(ctx, path, (content) => insertion(content, line, text));
+			return edit(target, (content) => insertion(content, line, text));
 		}
 	}
 }
 
-function required<Name extends keyof EditorArguments>(call: EditorArguments, name: Name) {
+function required<Name extends keyof EditorCall>(call: EditorCall, name: Name) {
 	const value = call[name];
-	if (value === undefined) throw new Error(`Parameter \`${name}\` is required for command: ${call.command}`);
-	return value;
+	if (value !== undefined) return value;
+	throw new Error(`Parameter \`${name}\` is required for command: ${call.command}`);
 }
 
-async function create(ctx: ExtensionToolContext, path: string, content: string): Promise<string> {
-	if (lstatSync(path, { throwIfNoEntry: false }))
-		throw new Error(`${path} already exists, and \`create\` never overwrites.`);
-	await throughPi(ctx, "write", { path, content });
+async function create(target: Target, content: string): Promise<string> {
+	const { path } = target;
+	requireTool(target, "write");
+	if (await exists(target)) throw new Error(`${path} already exists, and \`create\` never overwrites.`);
+	await runTool(target, "write", { path, content });
 	return `File created successfully at: ${path}`;
 }
 
-async function edit(ctx: ExtensionToolContext, path: string, plan: (content: string) => Splice): Promise<string> {
-	// Also when the change goes through `write`, and before the file is read.
-	requireTool(ctx, "edit");
-	const content = await readWhole(path);
+async function edit(target: Target, plan: (content: string) => Splice): Promise<string> {
+	const { path } = target;
+	// A user who took `edit` away allows no edit through `write` either.
+	requireTool(target, "edit");
+	const { content, isExact } = await readWhole(target);
 	const splice = plan(content);
-	if (content.slice(splice.start, splice.end) === splice.text)
+	if (content.slice(splice.start, splice.end) === splice.text) {
 		return `${path} is unchanged: the new text equals the old.`;
+	}
 	const anchored = anchoredEdit(content, splice);
-	if (anchored) await throughPi(ctx, "edit", { path, edits: [anchored] });
-	else await throughPi(ctx, "write", { path, content: applySplice(content, splice) });
+	if (anchored) await runTool(target, "edit", { path, edits: [anchored] });
+	else if (isExact) await runTool(target, "write", { path, content: applySplice(content, splice) });
+	else throw new Error(`${path} has mixed line endings there, which this edit would change. Use bash for it.`);
 	return `Edited ${path} successfully.`;
 }

@@ -1,4 +1,4 @@
-import { countLineFeeds } from "./files.ts";
+// Turns `str_replace` and `insert` into one kind of change to a text, keeping its line endings.
 
 /** A change to a file's text: what lies from `start` to `end` becomes `text`. */
 export interface Splice {
@@ -9,7 +9,7 @@ export interface Splice {
 
 const LISTED_MATCHES = 50;
 
-/** The one place where `oldText` stands. A model writes LF whatever the file has, so any line ending matches. */
+/** Replaces the only match. Any line ending matches, since a model writes LF whatever the file has. */
 export function replacement(content: string, oldText: string, newText: string, path: string): Splice {
 	const plain = withLineFeeds(content);
 	const wanted = withLineFeeds(oldText);
@@ -69,4 +69,10 @@ function originalOffset(content: string, offset: number): number {
 	let original = offset;
 	for (let at = content.indexOf("\r\n"); at >= 0 && at < original; at = content.indexOf("\r\n", at + 2)) original++;
 	return original;
+}
+
+function countLineFeeds(text: string, start = 0, end = text.length): number {
+	let count = 0;
+	for (let at = text.indexOf("\n", start); at >= 0 && at < end; at = text.indexOf("\n", at + 1)) count++;
+	return count;
 }

@@ -1,0 +1,44 @@
+// What we know of the layout of Pi's system prompt: the names of its own sections, the place of
+// its identity sentence, and how it lists tools. A section that we don't know counts as the user's.
+import { contentText, type SystemMessage, type Tool } from "@earendil-works/pi-ai";
+import type { BuildSystemPromptOptions } from "@earendil-works/pi-coding-agent";
+
+/** The sections in which Pi describes itself and its tools. */
+const PI_SECTIONS = ["preamble", "tools", "rules", "docs", "skills", "model", "cwd", "mcp_servers", "codemode"];
+
+const FIRST_SENTENCE = /^.*?(?:[.!](?=\s)|$) */m;
+
+/** What the user and other extensions have added to Pi's prompt. Empty when there is nothing. */
+export function standingInstructions(prompt: SystemMessage, options: BuildSystemPromptOptions | undefined): string {
+	const added = Object.entries(prompt.sections ?? {}).filter(([name]) => !PI_SECTIONS.includes(name));
+	const texts = [contentText(prompt.content), ...added.map(([, text]) => text), ...(options?.promptGuidelines ?? [])];
+	return texts.filter(Boolean).join("\n\n");
+}
+
+/** Pi's prompt begins with its identity sentence, whose wording changes between releases. */
+export function withoutIdentity(prompt: string): string {
+	return prompt.replace(FIRST_SENTENCE, "").trimStart();
+}
+
+/** Pi's prompt, declaring and describing only these tools. */
+export function withOnlyTools(prompt: SystemMessage, tools: Tool[], options: BuildSystemPromptOptions): SystemMessage {
+	const names = tools.map(({ name }) => name);
+	const guidelinesOf = (name: string) => (options.toolGuidelines?.[name] ?? []).map((rule) => `- ${rule.trim()}`);
+	const absent = (prompt.toolsAdded ?? []).map(({ name }) => name).filter((name) => !names.includes(name));
+	const kept = new Set([
+		...names.flatMap(guidelinesOf),
+		...(options.promptGuidelines ?? []).map((rule) => `- ${rule}`),
+	]);
+	const dropped = new Set(absent.flatMap(guidelinesOf));
+	// Pi adds a rule of its own about using the shell, which belongs to no tool's guidelines.
+	const needsAbsentShell = (rule: string) => !names.includes("bash") && /\b(?:bash|PowerShell)\b/.test(rule);
+	const rules = prompt.sections?.rules
+		?.split("\n")
+		.filter((rule) => kept.has(rule) || !(dropped.has(rule) || needsAbsentShell(rule)));
+	const list = names.map((name) => `- ${name}: ${options.toolSnippets?.[name] ?? name}`);
+	return {
+		...prompt,
+		sections: { ...prompt.sections, tools: `<tools>\n${list.join("\n")}\n</tools>`, rules: rules?.join("\n") ?? null },
+		toolsAdded: tools,
+	};
+}

@@ -1,0 +1,59 @@
+// Which calls of the first reply must wait for the full prompt, and what each side is told.
+// The stored result is written for the user. The model's text replaces it in each request.
+import type { AgentMessage } from "@earendil-works/pi-agent-core";
+import { READING_TOOLS } from "../host/lending.ts";
+import { isWithin, realPathOf, resolveToolPath } from "../host/paths.ts";
+import { lazy } from "../lazy.ts";
+import { oneLine } from "../ui/say.ts";
+import { EDITOR_TOOL } from "./session.ts";
+
+export const loadShellReader = lazy(() => import("../shell/reads-only.ts"));
+
+export type HoldReason = "instructions" | "outside-project";
+
+/** The details of a held call's result. */
+export type HeldDetails = {
+	tillerHeld?: HoldReason;
+};
+
+interface Call {
+	toolName: string;
+	input: Record<string, unknown>;
+}
+
+export async function holdReason(call: Call, cwd: string, hidInstructions: boolean): Promise<HoldReason | undefined> {
+	const { toolName, input } = call;
+	// The editor's `create` never overwrites, so within the project it loses nothing.
+	if (toolName === EDITOR_TOOL && input.command === "create") {
+		const path = realPathOf(resolveToolPath(String(input.path), cwd));
+		return isWithin(realPathOf(cwd), path) ? undefined : "outside-project";
+	}
+	const isHarmless =
+		!hidInstructions ||
+		READING_TOOLS.includes(toolName) ||
+		(toolName === EDITOR_TOOL && input.command === "view") ||
+		(toolName === "bash" && (await loadShellReader()).readsOnly(String(input.command)));
+	return isHarmless ? undefined : "instructions";
+}
+
+export function noteOnHeld({ toolName, input }: Call, reason: HoldReason): string {
+	const parts = [toolName === EDITOR_TOOL ? "editor" : toolName, input.command, input.path];
+	const call = oneLine(parts.filter((part) => typeof part === "string").join(" "), 60);
+	const missing = reason === "instructions" ? "your instructions" : "the working directory";
+	return `held "${call}" until the model has seen ${missing}`;
+}
+
+export function withHoldReasons(messages: AgentMessage[], cwd: string): AgentMessage[] {
+	const texts: Record<HoldReason, string> = {
+		instructions:
+			"Not run: you had not yet seen the user's instructions. They are in your prompt now. " +
+			"Repeat the call if they allow it.",
+		"outside-project":
+			`Not run: that path is outside the project. The working directory is ${cwd}. ` +
+			"Decide again where the file belongs.",
+	};
+	return messages.map((message) => {
+		const reason = message.role === "toolResult" && (message.details as HeldDetails | undefined)?.tillerHeld;
+		return reason ? { ...message, content: [{ type: "text", text: texts[reason] }] } : message;
+	});
+}
