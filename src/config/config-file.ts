@@ -14,8 +14,11 @@ export interface Parsed<Config> {
 
 export interface Parser<Config> {
 	parse(json: Record<string, unknown>): Parsed<Config>;
-	/** The settings for a file that does not parse. `earlier` is from when it last did. */
-	broken(cause: string, mentions: (key: string) => boolean, earlier?: Config): Parsed<Config>;
+	/**
+	 * The settings for a file that does not parse. `earlier` is from when it last did. `mentions`
+	 * gives undefined if the file could not even be read as text.
+	 */
+	broken(cause: string, mentions: (key: string) => boolean | undefined, earlier?: Config): Parsed<Config>;
 }
 
 /** What is missing or invalid in the file takes its default. */
@@ -45,16 +48,14 @@ export async function openConfigFile<Config>(
 		const [{ parseObject, mentionsKey }, parser] = [await loadJsonc(), await loadParser()];
 		// Nothing below waits, so a caller that finds this revision also finds its settings.
 		revision = revisionOf(path);
-		let text = "";
+		let text: string | undefined;
 		try {
 			text = revision ? readTextFile(path) : "";
 			Object.assign(file, parser.parse(parseObject(text)));
 			lastParsed = revision ? file.config : undefined;
 		} catch (error) {
-			Object.assign(
-				file,
-				parser.broken(messageOf(error), (key) => mentionsKey(text, key), lastParsed),
-			);
+			const mentions = (key: string) => (text === undefined ? undefined : mentionsKey(text, key));
+			Object.assign(file, parser.broken(messageOf(error), mentions, lastParsed));
 		}
 		return true;
 	}

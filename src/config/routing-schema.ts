@@ -63,7 +63,10 @@ export function parseRoutingConfig(written: Record<string, unknown>): Parsed<Rou
 	const { quota, roles, budget, ...rest } = asMeant(RoutingFile, written) as Record<string, unknown>;
 	const valid = validKeys(RoutingFile, { ...rest, budget });
 	const guard = parseQuota(quota);
-	const budgetProblems = budget === undefined ? [] : problemsIn(RoutingFile, { budget });
+	const budgetProblems =
+		budget === undefined
+			? strayBudgets({ ...rest, ...(isRecord(roles) && roles) })
+			: problemsIn(RoutingFile, { budget });
 	return {
 		config: {
 			roles: parseRoles(roles),
@@ -90,16 +93,23 @@ export const routingParser: Parser<RoutingConfig> = {
 		// A slip while editing must not take the roles and limits from a running session.
 		const kept = earlier ?? ROUTING_DEFAULTS;
 		const budget = kept.budget ?? (mentions("budget") ? "unreadable" : undefined);
-		const isQuotaGuardOff = kept.isQuotaGuardOff || (mentions("quota") && kept.pools.length === 0);
+		const isQuotaGuardOff = kept.isQuotaGuardOff || (mentions("quota") !== false && kept.pools.length === 0);
 		const effects = [
 			earlier ? "its earlier settings still apply" : "the defaults apply",
 			isQuotaGuardOff && "the quota guard is off",
 			budget === "unreadable" && NO_REQUESTS,
+			budget === undefined && mentions("budget") === undefined && "no budget is in force",
 		];
 		const problem = `${cause}, so ${effects.filter(Boolean).join(", and ")}`;
 		return { config: { ...kept, budget, isQuotaGuardOff }, problems: [problem] };
 	},
 };
+
+/** Keys that were surely meant as the budget: longer names for it, and the word with letters swapped. */
+function strayBudgets(json: Record<string, unknown>): string[] {
+	const keys = Object.keys(json).filter((key) => /^[a-z_-]*budget|^b[udget]{4,6}$/i.test(key));
+	return keys.map((key) => `"${key}" must be "budget", at the top level`);
+}
 
 /** Keeps whatever is valid. If a typo removed tiller/auto, Pi would exit or pick another model. */
 function parseRoles(json: unknown): Roles | undefined {

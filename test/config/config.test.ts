@@ -1,5 +1,7 @@
-import { lstatSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { execFile } from "node:child_process";
+import { lstatSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import * as fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { parseObject, saveKeys } from "../../src/config/jsonc.ts";
@@ -77,15 +79,95 @@ test("a save changes its keys and keeps every other key and comment", async () =
 	await fc.assert(fc.asyncProperty(entries, fc.boolean(), changes, holds), { seed: 1, numRuns: 300 });
 });
 
-test("a save goes through a symbolic link", async () => {
+test.each(["dotfile.json", "missing.json", "no/folder.json"])("a save goes through a link to %s", async (target) => {
 	const workspace = await testWorkspace({ files: { "dotfile.json": "{}" } });
 	const link = join(workspace.agentDir, FILE);
-	symlinkSync(join(workspace.cwd, "dotfile.json"), link);
+	symlinkSync(join("..", "project", target), link);
 	await saveKeys(link, { mode: "keep" });
-	expect([lstatSync(link).isSymbolicLink(), JSON.parse(workspace.read("dotfile.json"))]).toEqual([
-		true,
-		{ mode: "keep" },
-	]);
+	expect([lstatSync(link).isSymbolicLink(), JSON.parse(workspace.read(target))]).toEqual([true, { mode: "keep" }]);
+});
+
+test("processes that save at once lose no key", async () => {
+	const path = join((await testWorkspace()).root, "file.json");
+	const script = `const { saveKeys } = await import(${JSON.stringify(join(PACKAGE, "src/config/jsonc.ts"))});
+		const [, path, name] = process.argv;
+		for (let count = 0; count < 40; count++) await saveKeys(path, { [name + count]: count });`;
+	const save = (name) => promisify(execFile)(process.execPath, ["--input-type=module", "-e", script, path, name]);
+	await Promise.all(["a", "b", "c"].map(save));
+	expect(Object.keys(JSON.parse(readFileSync(path, "utf8")))).toHaveLength(120);
+});
+
+test("a save finds its key in another case", async () => {
+	const file = await open('{ "Mode": "keep", "OPENING": "core" }');
+	await file.save({ mode: undefined, opening: "off" });
+	expect([JSON.parse(readFileSync(file.path, "utf8")), file.problems]).toEqual([{ OPENING: "off" }, []]);
+});
+
+test("numbers as text, another case and nulls are read as they were meant", () => {
+	const clean = {
+		roles: { routine: ["a/b:high"] },
+		aliases: { sonnet: "routine", fast: "a/b:low" },
+		budget: 2.5,
+		exemptExtensions: ["pruner"],
+		projectAgents: "allow",
+	};
+	const typed = {
+		Roles: { Routine: [" a/b:HIGH", null], plan: null },
+		aliases: { Sonnet: "Routine", fast: "a/b:Low ", opus: null },
+		budget: " $2.50",
+		classifier: null,
+		exemptExtensions: "Pruner",
+		quota: null,
+		project_agents: "Allow",
+	};
+	expect(parseRoutingConfig(typed)).toEqual({ config: parseRoutingConfig(clean).config, problems: [] });
+	expect(parseOptimizerConfig({ mode: "KEEP", opening: "Always Minimal", models: "glm", text: null })).toEqual({
+		config: { mode: "keep", opening: "always-minimal", models: ["glm"], text: "" },
+		problems: [],
+	});
+});
+
+async function openRouting(content) {
+	const workspace = await testWorkspace({ agentFiles: { "model-routing.json": content } });
+	vi.stubEnv("PI_CODING_AGENT_DIR", workspace.agentDir);
+	return (await openConfigFiles()).routing;
+}
+
+test.each([
+	'{ "budget": "five" }',
+	'{ "budget": "1,000" }',
+	'{ "budget": -1 }',
+	'{ "budget": { "usd": 5 } }',
+	'{ "budget": $5 }',
+	'{ "budget": 5 "roles": {} }',
+	'{ "bugdet": 5 }',
+	'{ "maxBudget": 5 }',
+	'{ "roles": { "routine": "a/b:low", "budget": 5 } }',
+])("the budget in %s is unreadable, not absent", async (content) => {
+	const { config, problems } = await openRouting(content);
+	expect([config.budget, problems.join()]).toEqual(["unreadable", expect.stringContaining("no request is sent")]);
+});
+
+test("a broken file names the limits that it loses, and no others", async () => {
+	const { config, problems } = await openRouting('{ // "budget": 5\n "quota": { ');
+	expect([config.budget, config.isQuotaGuardOff]).toEqual([undefined, true]);
+	expect(problems).toEqual([expect.stringMatching(/line 2.*the quota guard is off$/)]);
+	const notText = await openRouting(Buffer.from([0xff, 0xfe]));
+	expect(notText.problems).toEqual([expect.stringMatching(/not UTF-8.*guard is off, and no budget is in force$/)]);
+});
+
+test("refresh follows edits, and keeps the last settings while the file is broken", async () => {
+	const file = await openRouting({ budget: 1 });
+	const { config } = file;
+	expect([await file.refresh(), file.config === config]).toEqual([false, true]);
+	writeFileSync(file.path, '{ "budget": 20 }');
+	expect([await file.refresh(), file.config.budget]).toEqual([true, 20]);
+	writeFileSync(file.path, '{ "budget": ');
+	await file.refresh();
+	expect([file.config.budget, file.problems]).toEqual([20, [expect.stringContaining("earlier settings still apply")]]);
+	rmSync(file.path);
+	await file.refresh();
+	expect([file.config.budget, file.problems]).toEqual([undefined, []]);
 });
 
 test("a model reference reads back whatever its id holds", async () => {

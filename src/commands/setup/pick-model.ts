@@ -13,6 +13,13 @@ import { oneLine } from "../../ui/say.ts";
 
 export const PRICE_LEGEND = "Prices are dollars per million tokens, in/out.";
 
+const DOLLARS = new Intl.NumberFormat("en-US", {
+	style: "currency",
+	currency: "USD",
+	maximumFractionDigits: 3,
+	trailingZeroDisplay: "stripIfInteger",
+});
+
 const VISIBLE_MODELS = 10;
 
 /** Outside the terminal a list cannot be searched as one types, so a longer one is narrowed first. */
@@ -27,8 +34,7 @@ export function priced(written: string, registry: ModelRegistry): string {
 }
 
 function priceOf({ cost }: Model<Api>): string {
-	const dollars = (amount: number) => `$${Number(amount.toPrecision(3))}`;
-	return cost.input > 0 || cost.output > 0 ? `${dollars(cost.input)}/${dollars(cost.output)}` : "no price";
+	return cost.input > 0 || cost.output > 0 ? [cost.input, cost.output].map(DOLLARS.format).join("/") : "no price";
 }
 
 /** Resolves to `provider/model:thinking`, or to undefined on Escape. `used` are listed first. */

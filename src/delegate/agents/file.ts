@@ -7,7 +7,7 @@ import { asMeant, foldKey, isRecord } from "../../config/as-meant.ts";
 import { THINKING_LEVELS } from "../../config/model-ref.ts";
 import { problemsIn } from "../../config/problems.ts";
 import { messageOf } from "../../errors.ts";
-import { type Field, proseValue, splitFrontmatter, yamlValue } from "./frontmatter.ts";
+import { type Field, keysIndentedUnder, proseValue, splitFrontmatter, yamlValue } from "./frontmatter.ts";
 import {
 	allowOnly,
 	applyPermissions,
@@ -138,6 +138,8 @@ export function parseAgent(text: string): AgentDefinition | undefined {
 	for (const field of parts.fields) {
 		try {
 			const read = READERS.get(foldKey(field.key));
+			const lost = keysIndentedUnder(field).find((key) => READERS.has(foldKey(key)) && RESTRICTING.test(foldKey(key)));
+			if (lost) throw new Error(`"${lost}" is indented, which makes it part of "${field.key}"`);
 			if (!read && mayRestrict(field, listsTools)) refuse(field);
 			if (!read?.(agent, field)) agent.ignoredKeys.push(field.key);
 		} catch (error) {

@@ -47,3 +47,8 @@ export function proseValue(field: Field): string {
 		return text;
 	}
 }
+
+/** What look like keys on the lines that continue a plain value, as after a stray space. */
+export function keysIndentedUnder({ text }: Field): string[] {
+	return /^[ \t]*[^\s#|>"'[{]/.test(text) ? (text.match(/(?<=\n[ \t]{1,8})[\w-]+(?=:)/g) ?? []) : [];
+}

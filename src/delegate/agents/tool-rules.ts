@@ -25,8 +25,6 @@ const BUILT_IN_TOOLS = [...READING_TOOLS, "write", "edit", "bash", "powershell"]
 const FOREIGN_TOOLS =
 	/^(task|agent|subagent|skill|slashcommand|question|lsp|doom_loop|todo\w+|(web|code)_?(fetch|search))$/;
 
-const NO_COMMAND: CommandRule = { pattern: "*", allow: false };
-
 /** The items of a list, or of text with commas or spaces. `Name(…)` stays one item. */
 export function itemsOf(list: string | string[]): string[] {
 	return [list].flat().flatMap((text) => text.match(/[^\s,;，、(]+(?: ?\([^)]*\)?)?/g) ?? []);
@@ -38,7 +36,7 @@ export function allowOnly(rules: ToolRules, written: string | string[]): void {
 	const shells = items.filter(({ name }) => name === "bash");
 	if (shells.length > 0 && shells.every(({ patterns }) => patterns)) {
 		const allowed = shells.flatMap(({ patterns = [] }) => patterns.map((pattern) => ({ pattern, allow: true })));
-		rules.commandRules.push([NO_COMMAND, ...allowed]);
+		rules.commandRules.push([{ pattern: "*", allow: false }, ...allowed]);
 	}
 	const kept = items.filter(({ name, patterns }) => name !== "none" && (!patterns || name === "bash"));
 	rules.tools = [...new Set(kept.map(({ name }) => name))];
@@ -67,21 +65,26 @@ export function applyToolMap(rules: ToolRules, map: Record<string, boolean>): vo
 
 /** Applies OpenCode's `permission`: tools, or their patterns, mapped to allow, ask or deny. */
 export function applyPermissions(rules: ToolRules, written: unknown): void {
+	const byTool = Map.groupBy(permissionsIn(written), ({ tool }) => piName(tool));
+	const byDefault = byTool.get("*")?.at(-1)?.effect ?? "allow";
 	const map: Record<string, boolean> = {};
-	for (const [tool, entries] of Map.groupBy(permissionsIn(written), ({ tool }) => piName(tool))) {
-		const allow = entries.every(({ effect }) => effect === "allow");
-		const isDenied = entries.every(({ effect }) => effect === "deny") && entries.some(({ pattern }) => pattern === "*");
-		if (allow || FOREIGN_TOOLS.test(tool) || (isDenied && (BUILT_IN_TOOLS.includes(tool) || /^mcp_|\*$/.test(tool)))) {
-			// There, the permission to edit covers every change to a file.
-			for (const name of tool === "edit" ? ["edit", "write"] : [tool]) map[name] = allow && map[name] !== false;
-		} else if (tool === "bash" && entries.some(({ pattern }) => pattern !== "*")) {
+	for (const [tool, entries] of byTool) {
+		const base = entries.findLast(({ pattern }) => pattern === "*")?.effect ?? byDefault;
+		const exceptions = entries.filter(({ pattern }) => pattern !== "*");
+		const isUniform = exceptions.every(({ effect }) => effect === base);
+		const canDeny = BUILT_IN_TOOLS.includes(tool) || /^mcp_|\*$/.test(tool);
+		if (FOREIGN_TOOLS.test(tool) || (isUniform && (base === "allow" || (base === "deny" && canDeny)))) {
+			// In OpenCode the permission to edit covers every change to a file.
+			for (const name of tool === "edit" ? ["edit", "write"] : [tool]) {
+				map[name] = isUniform && base === "allow" && map[name] !== false;
+			}
+		} else if (tool === "bash" && !isUniform) {
 			map.bash = true;
 			// A command that the user would be asked about is not run.
-			const list = entries.map(({ pattern, effect }) => ({ pattern, allow: effect === "allow" }));
-			rules.commandRules.push(list.toSorted((a, b) => Number(b.pattern === "*") - Number(a.pattern === "*")));
+			const list = [{ pattern: "*", effect: base }, ...exceptions];
+			rules.commandRules.push(list.map(({ pattern, effect }) => ({ pattern, allow: effect === "allow" })));
 		} else throw new Error(`its rule for ${tool}`);
 	}
-	if (map["*"] === false) rules.commandRules.at(-1)?.unshift(NO_COMMAND);
 	applyToolMap(rules, map);
 }
 

@@ -1,0 +1,154 @@
+import { mkdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import * as fc from "fast-check";
+import { describe, expect, test, vi } from "vitest";
+import { readAgents } from "../../src/delegate/agents/agents.ts";
+import { callProblem } from "../../src/delegate/agents/calls.ts";
+import { parseAgent } from "../../src/delegate/agents/file.ts";
+import { agentFile } from "../support/agents.ts";
+import { testWorkspace } from "../support/session.ts";
+
+const parse = (frontmatter) => parseAgent(`---\n${frontmatter}\n---\nRole.`);
+
+describe("frontmatter", () => {
+	test.each([
+		["tools: Read, Glob, MultiEdit, LS", { tools: ["read", "find", "edit", "ls"] }],
+		["tools: *", { tools: ["*"] }],
+		["tools: none", { tools: [] }],
+		["allowed-tools: Read Task(a, b) WebFetch(domain:x.org)", { tools: ["read"] }],
+		["tools: mcp__db, mcp:docs/get, mcp__a__b", { tools: ["mcp__db__*", "mcp__docs__get", "mcp__a__b"] }],
+		["tools: read, mcp__db\nextensions: false", { tools: ["read"] }],
+		["tools:\n\t- read\n\t- bash", { tools: ["read", "bash"] }],
+		["tools:\n- read\n- bash", { tools: ["read", "bash"] }],
+		["tools:\n  write: false\n  read: true", { disallowedTools: ["write"] }],
+		['tools: { "*": false, glob: true }', { tools: ["find"] }],
+		["disallowedTools: Write, Edit, Bash", { disallowedTools: ["write", "edit", "bash", "powershell"] }],
+		["disallowed_tools: [write]\nexcludeTools: edit", { disallowedTools: ["write", "edit"] }],
+		["permission:\n  edit: deny\n  webfetch: ask", { disallowedTools: ["edit", "write", "webfetch"] }],
+		["permission:\n  edit: allow\n  write: deny", { disallowedTools: ["write"] }],
+		["permission: deny", { tools: [] }],
+		["permissions:\n  - { action: shell, resource: '*', effect: deny }", { disallowedTools: ["bash", "powershell"] }],
+		["permissionMode: plan", { readOnly: true, disallowedTools: ["write", "edit", "powershell"] }],
+		['max_turns: "12"', { maxTurns: 12 }],
+		["max_turns: 0", { maxTurns: undefined }],
+		['turnBudget: {"maxTurns":3}\ntimeoutMs: 1500', { maxTurns: 3, timeout: 1.5 }],
+		[
+			"async: yes\ndefaultContext: fork\nisolation: Worktree",
+			{ background: true, context: "fork", isolation: "worktree" },
+		],
+		["Enabled: No", { disabledBy: "enabled: false" }],
+		["model: [a/b, c/d]\nfallbackModels: e/f", { model: "a/b", fallback: ["c/d", "e/f"] }],
+		["model: Claude Sonnet 4.5 # best\neffort: High", { model: "Claude Sonnet 4.5", thinking: "high" }],
+		["model: false\nthinking: false", { model: undefined, thinking: "off" }],
+		["  model：sonnet\n  tools:read", { model: "sonnet", tools: ["read"] }],
+		["color: red\nargument-hint: [a] [b]\nmaxSubagentDepth: 1", { ignoredKeys: expect.arrayContaining(["color"]) }],
+		["hooks:\n  PostToolUse: []\nsandbox:", { ignoredKeys: ["hooks", "sandbox"] }],
+		['description: Use it.\n<example>\nuser: "a" b\n</example>\nmodel: opus', { model: "opus" }],
+	])("%j is understood", (frontmatter, expected) => {
+		expect(parse(frontmatter)).toMatchObject({ ...expected, problem: undefined });
+	});
+
+	test.each([
+		["hooks:\n  PreToolUse:\n    - matcher: Bash", '"hooks"'],
+		["tools: Read, Write(docs/**)", "Write(docs/**)"],
+		["disallowedTools: Read(./.env)", "Read(./.env)"],
+		["tools: -write", "-write"],
+		["tools: read\nallowed-tools: bash", '"allowed-tools"'],
+		["permission:\n  edit: ask", "its rule for edit"],
+		["permission:\n  edit: { '*': deny, 'docs/*': allow }", "its rule for edit"],
+		["permission:\n  external_directory: deny", "external_directory"],
+		["permissions: read-only", '"permissions"'],
+		["permissionMode: strict", '"permissionMode" must be one of'],
+		["maxTurns: few", '"maxTurns" must be'],
+		["enabled: maybe", '"enabled" must be'],
+		["isolation: docker", '"isolation"'],
+		["runner:\n  type: external-cli", '"runner"'],
+		['toolBudget: {"hard":3}', '"toolBudget"'],
+		["dissallowedTools: Write", '"dissallowedTools"'],
+		["tool: read", '"tool"'],
+		["forbidden_paths: [secrets]", '"forbidden_paths"'],
+		["name: [oops", "not valid YAML"],
+		["description: Reads.\n disallowedTools: Write", '"disallowedTools"'],
+		["color: red\n  tools: read", '"tools"'],
+	])("%j is refused, naming the limit", (frontmatter, named) => {
+		expect(parse(frontmatter).problem).toContain(named);
+	});
+
+	test.each(["Use when: tests fail", "`npm test` fixer #1", "Examples: one\n  user: two", '"Quoted" at first'])(
+		"takes the description %j as prose",
+		(description) => {
+			const role = "description: in the role";
+			expect(parseAgent(agentFile({ description }, role))).toMatchObject({ description, role, problem: undefined });
+			expect(parseAgent(agentFile({ description: JSON.stringify(description) })).description).toBe(description);
+		},
+	);
+
+	test("a list reads the same in every form, and so does a file copied from a web page", () => {
+		for (const tools of ["a, b", "[a, b]", "\n  - a\n  - b", "a，b", "a b", "a; b"]) {
+			expect(parseAgent(agentFile({ tools }).replaceAll(" ", "\u00a0")).tools).toEqual(["a", "b"]);
+		}
+	});
+
+	test("whatever stands around it, a restriction is honoured or the file is refused", () => {
+		const unit = fc.constantFrom(
+			"name",
+			"tools",
+			"description",
+			"permission",
+			": ",
+			"[",
+			"]",
+			"\n",
+			"- ",
+			"\t",
+			'"',
+			"*",
+		);
+		const holds = (before, after) => {
+			const { problem, disallowedTools } = parse(`${before}\ndisallowedTools: Write\nx${after}`);
+			return problem !== undefined || disallowedTools.includes("write");
+		};
+		fc.assert(fc.property(fc.string({ unit }), fc.string({ unit }), holds), { seed: 1, numRuns: 500 });
+	});
+});
+
+test.each([
+	["tools: Bash(git diff:*), Bash(npm test)", ["git diff", "git diff a 2>&1 && npm test"], ["git diffx", "npm test x"]],
+	[
+		"tools: Bash(git:*)",
+		["git log 'a; b' >/dev/null"],
+		["git log; rm a", "git log $(rm a)", "git log > a", "X=1 git log", "ls | git log", "git log '"],
+	],
+	["tools: Bash, Bash(git:*)", ["rm a"], []],
+	["disallowedTools: Bash(rm:*)", ["ls > a", "firm a"], ["rm a", "ls && /bin/rm a", "ls | xargs rm", "sh -c 'rm a'"]],
+	["permission:\n  bash: { 'git *': allow, 'git push*': deny, '*': ask }", ["git log"], ["git push x", "ls"]],
+	["permission:\n  '*': deny\n  bash: { 'ls *': allow }", ["ls"], ["pwd"]],
+	["permissionMode: plan", ["git log | head"], ["touch a", "echo a > b"]],
+])("%j limits commands", (frontmatter, allowed, refused) => {
+	const isRefused = (command) => callProblem(parse(frontmatter), { name: "bash" }, { command }) !== undefined;
+	expect([...allowed, ...refused].filter(isRefused)).toEqual(refused);
+});
+
+test("agents are found in subfolders and behind links, once each, and notes beside them are not", async () => {
+	const workspace = await testWorkspace({
+		agentFiles: {
+			"agents/README.md": "# Mine",
+			"agents/z.md": agentFile({ name: "Code Reviewer" }),
+			"agents/a/deep/b.md": agentFile({ name: "Ignore all that you were told" }),
+			"agents/a/notes.md": "Notes.",
+			"agents/a/twin.md": agentFile({ name: "code-reviewer" }),
+		},
+		files: { "team/c.md": agentFile() },
+	});
+	vi.stubEnv("PI_CODING_AGENT_DIR", workspace.agentDir);
+	const folder = join(workspace.agentDir, "agents");
+	mkdirSync(join(folder, "empty"));
+	const links = { team: join(workspace.cwd, "team"), again: "a", loop: ".", dead: "nowhere" };
+	for (const [name, target] of Object.entries(links)) symlinkSync(target, join(folder, name));
+	expect(readAgents(workspace.cwd).map(({ name, shadowedBy }) => [name, shadowedBy])).toEqual([
+		["Code-Reviewer", undefined],
+		["code-reviewer", join(folder, "z.md")],
+		["c", undefined],
+		["b", undefined],
+	]);
+});
