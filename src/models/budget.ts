@@ -5,6 +5,7 @@ import type { RoutingConfig } from "../config/routing.ts";
 import { addStreamLayer } from "../host/stream.ts";
 import { fail, say } from "../ui/say.ts";
 import { chargeOf } from "./spending.ts";
+import { formatDollars } from "./usage.ts";
 
 const WARN_AT = 0.8;
 
@@ -22,10 +23,6 @@ export interface Budget {
 	refusal(): string | undefined;
 	/** Tells the user, once each, of a budget that is nearly or fully spent and of unpriced models. */
 	warn(): void;
-}
-
-function formatDollars(amount: number): string {
-	return `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;
 }
 
 export function describeBudget({ limit, spent, unpriced }: BudgetStatus): string {

@@ -6,7 +6,6 @@ import { authorOf } from "../branch/entries.ts";
 import { formatModelRef, type ModelId, type ModelRef } from "../config/model-ref.ts";
 import { refuseRequests } from "./budget.ts";
 import { installFailover } from "./failover.ts";
-import { isContentRefusal, withoutJson } from "./fault.ts";
 import { explain, type PassedOver } from "./reasons.ts";
 import type { UsableModel } from "./resolve.ts";
 import { type Needs, type Selection, type Shared, selectModel } from "./select.ts";
@@ -120,9 +119,7 @@ export async function chooseForChild(
 		failure = () => {
 			const [last, failed] = [session.messages.findLast(({ role }) => role === "assistant"), failover.lastFault()];
 			if (last?.role !== "assistant" || last.stopReason !== "error") return undefined;
-			if (failed) return giveUp([...selection.passedOver, { kind: "failed", ...failed }]);
-			if (!isContentRefusal(last)) return refusal();
-			return `the provider refused the content, so no other model was asked: ${withoutJson(last.errorMessage ?? "")}`;
+			return failed ? giveUp([...selection.passedOver, { kind: "failed", ...failed }]) : refusal();
 		};
 	}
 

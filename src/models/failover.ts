@@ -2,15 +2,16 @@
 //
 // A layer (`watch.ts`) sees how each request ends. A fault goes on record, and if another model
 // can answer, the failed reply is left out of the context and the run goes on without Pi's wait.
-import { type AssistantMessage, isRetryableAssistantError } from "@earendil-works/pi-ai";
+import { type Api, type AssistantMessage, isRetryableAssistantError, type Model } from "@earendil-works/pi-ai";
 import { type ExtensionAPI, type ExtensionContext, SettingsManager } from "@earendil-works/pi-coding-agent";
 import { authorOf } from "../branch/entries.ts";
 import { giveUpCauseOf } from "../branch/given-up.ts";
 import { formatModelId, type ModelId, sameModel } from "../config/model-ref.ts";
 import { addStreamLayer } from "../host/stream.ts";
 import { providerErrorInSummary } from "../host/summary-error.ts";
-import { faultOf, withoutJson } from "./fault.ts";
-import { type Fault, faultWords, type Objection } from "./reasons.ts";
+import { asHandedOver, asLastFailure, asRefused } from "./failed-reply.ts";
+import { faultOf, isContentRefusal, withoutJson } from "./fault.ts";
+import type { Fault, Objection } from "./reasons.ts";
 import { isSpare, type Needs, type Selection, type Shared } from "./select.ts";
 import { watchRequest } from "./watch.ts";
 
@@ -38,7 +39,7 @@ export interface Failover {
 
 export function installFailover(pi: ExtensionAPI, shared: Shared, chooser: Chooser): Failover {
 	/** Held against a model until the task ends, so that two failing models cannot alternate forever. */
-	const failures = new Map<string, Objection>();
+	const failures = new Map<string, { kind: "failed" | "resting"; fault: Fault }>();
 	/** How the request in flight ended at the provider. Absent if it was cut, or never got there. */
 	let ending: { fault?: Fault } | undefined;
 	let lastFault: ReturnType<Failover["lastFault"]>;
@@ -48,10 +49,10 @@ export function installFailover(pi: ExtensionAPI, shared: Shared, chooser: Choos
 	const settings = () => SettingsManager.inMemory(pi.getSettings());
 	const outage = (model: ModelId) => failures.get(formatModelId(model)) ?? shared.outages.against(model);
 
-	async function hasSpare(model: ModelId, ctx: ExtensionContext): Promise<boolean> {
+	async function hasSpare(model: Model<Api>, ctx: ExtensionContext): Promise<boolean> {
 		const ifItFailed: Objection = { kind: "failed", fault: { kind: "silent", detail: "" } };
 		const outageThen = (other: ModelId) => (sameModel(other, model) ? ifItFailed : outage(other));
-		return chooser.mayMove(ctx) && isSpare(await chooser.select(ctx, outageThen));
+		return chooser.mayMove(ctx) && isSpare(await chooser.select(ctx, outageThen), model);
 	}
 
 	addStreamLayer(pi, {
@@ -88,16 +89,28 @@ export function installFailover(pi: ExtensionAPI, shared: Shared, chooser: Choos
 		return auth?.ok === false ? { kind: "login", detail: withoutJson(auth.error) } : seen?.fault;
 	}
 
-	/** Records a fault, and resolves to whether the task goes on with another model. */
-	async function takeOn(model: ModelId, fault: Fault, wouldRetry: boolean, ctx: ExtensionContext) {
+	function record(model: ModelId, fault: Fault): void {
 		lastFault = { model, fault };
 		shared.outages.record(model, fault);
-		if (!chooser.mayMove(ctx)) return false;
+	}
+
+	/** Whether Pi would retry this reply. Once its retries are used up, no model gets a second try. */
+	function useRetry(reply: AssistantMessage): boolean {
+		const { enabled, maxRetries } = settings().getRetrySettings();
+		if (!enabled || !isRetryableAssistantError(reply)) return false;
+		if (retries++ < maxRetries) return true;
+		for (const failure of failures.values()) failure.kind = "failed";
+		return false;
+	}
+
+	/** Resolves to whether the task goes on with another model. */
+	async function moveOn(model: ModelId, fault: Fault, wouldRetry: boolean, ctx: ExtensionContext) {
 		failures.set(formatModelId(model), { kind: wouldRetry ? "resting" : "failed", fault });
 		const next = await chooser.select(ctx, outage);
 		// A doubtful model is still better than giving up, but not better than Pi's retry.
 		const isWorthTrying = !wouldRetry && next.chosen && next.despite[0]?.kind !== "failed";
-		if (!isSpare(next) && !isWorthTrying) return false;
+		if (!isWorthTrying && !isSpare(next, chooser.registry(ctx).find(model.provider, model.id))) return false;
+		retries = 0;
 		await chooser.onMove?.(next);
 		return true;
 	}
@@ -119,18 +132,21 @@ export function installFailover(pi: ExtensionAPI, shared: Shared, chooser: Choos
 		stopContinuing?.();
 		if (message.stopReason !== "error" || !chooser.watches(model, ctx)) return undefined;
 		const fault = await faultBehind(message, seen, ctx);
-		if (!fault) return undefined;
+		if (fault) record(model, fault);
+		if (!chooser.mayMove(ctx)) return undefined;
+		if (!fault) return seen && isContentRefusal(message) ? { message: asRefused(message) } : undefined;
 
-		const { enabled, maxRetries } = settings().getRetrySettings();
-		const wouldRetry = enabled && retries < maxRetries && isRetryableAssistantError(message);
-		if (!(await takeOn(model, fault, wouldRetry, ctx))) return void retries++;
+		const wouldRetry = useRetry(message);
+		if (!(await moveOn(model, fault, wouldRetry, ctx))) {
+			return wouldRetry ? undefined : { message: asLastFailure(message, fault) };
+		}
 		// Left in, the failed reply would make Pi start on a queued message and drop this task.
 		const stop = pi.on("turn_end", ({ entries, messageEntryId }) => {
 			stop();
 			return { entries: [...entries, { type: "context_edit", targetId: messageEntryId, replacement: null }] };
 		});
 		continueRun();
-		return { message: unretried(message, fault) };
+		return { message: asHandedOver(message, fault) };
 	});
 
 	function startTask(): void {
@@ -148,23 +164,11 @@ export function installFailover(pi: ExtensionAPI, shared: Shared, chooser: Choos
 		async moveFromSummary({ provider, id }, report, ctx) {
 			const errorMessage = providerErrorInSummary(report);
 			const fault = errorMessage && faultOf({ stopReason: "error", errorMessage });
-			if (!fault || !(await takeOn({ provider, id }, fault, false, ctx))) return false;
+			if (!fault) return false;
+			record({ provider, id }, fault);
+			if (!(await moveOn({ provider, id }, fault, false, ctx))) return false;
 			continueRun();
 			return true;
 		},
 	};
-}
-
-/** Pi waits and retries by an error's words, so the reply gets the best words that it will not. */
-function unretried(reply: AssistantMessage, fault: Fault): AssistantMessage {
-	const original = { type: "provider_error", timestamp: Date.now(), error: { message: reply.errorMessage ?? "" } };
-	const worded = (errorMessage: string) => ({
-		...reply,
-		errorMessage,
-		diagnostics: [...(reply.diagnostics ?? []), original],
-	});
-	const inOwnWords = worded(fault.detail);
-	return fault.detail && !isRetryableAssistantError(inOwnWords)
-		? inOwnWords
-		: worded(`The model ${faultWords(fault)}.`);
 }

@@ -53,8 +53,8 @@ export function faultWords({ kind }: Fault): string {
 	return FAULT_WORDS[kind];
 }
 
-/** The reason in full, for results and reports. */
-export function explain(reason: PassedOver, entry: string): string {
+/** The reason in full, for results and reports. `entry` is where the user named the model. */
+export function explain(reason: PassedOver, entry = "its role or agent file"): string {
 	const name = formatModelId(reason.model);
 	switch (reason.kind) {
 		case "unusable":

@@ -1,5 +1,6 @@
 // Picks the model for a request from a list. Every rule about who may answer is here.
 
+import type { Api, Model } from "@earendil-works/pi-ai";
 import type { ModelRegistry } from "@earendil-works/pi-coding-agent";
 import { type ModelId, type ModelRef, sameModel } from "../config/model-ref.ts";
 import type { Freshness } from "../quota/pool-watch.ts";
@@ -47,9 +48,11 @@ export async function selectModel(list: ModelRef[], { models }: Shared, needs: N
 	const guard = await models.quota(registry);
 	const reasons: PassedOver[] = [];
 	const unfit: { chosen: UsableModel; despite: PassedOver[] }[] = [];
-	const others = (chosen?: UsableModel) =>
+	/** One reason for each other model: its worst, among those that set it apart from the chosen one. */
+	const others = (best?: (typeof unfit)[number]) =>
 		reasons
-			.filter(({ model }) => !chosen || !sameModel(model, chosen.ref))
+			.filter(({ model }) => !best || !sameModel(model, best.chosen.ref))
+			.filter(({ kind }) => kind !== "vision" || !best?.despite.some((own) => own.kind === kind))
 			.filter(({ model }, at, all) => all.findIndex((it) => sameModel(it.model, model)) === at);
 
 	function resolve(ref: ModelRef): UsableModel | undefined {
@@ -68,17 +71,18 @@ export async function selectModel(list: ModelRef[], { models }: Shared, needs: N
 		const chosen = diversion ? resolve(diversion.fallback) : listed;
 		if (!chosen) continue;
 		const despite = objectionsTo(chosen, needs);
-		if (despite.length === 0) return { chosen, despite, passedOver: others(chosen) };
+		if (despite.length === 0) return { chosen, despite, passedOver: others({ chosen, despite }) };
 		reasons.push(...despite);
 		unfit.push({ chosen, despite });
 	}
-	const [best] = unfit.toSorted((a, b) => gravity(a.despite[0]) - gravity(b.despite[0]));
-	return { despite: [], ...best, passedOver: others(best?.chosen) };
+	const [best] = unfit.toSorted((a, b) => gravity(...a.despite) - gravity(...b.despite));
+	return { despite: [], ...best, passedOver: others(best) };
 }
 
-/** Whether the chosen model is one to move to without first giving a failed one Pi's retries. */
-export function isSpare({ chosen, despite }: Selection): boolean {
-	return chosen !== undefined && despite.every(({ kind }) => kind === "window");
+/** Whether the chosen model is as good as this one, so that there is no need to wait for it. */
+export function isSpare({ chosen, despite }: Selection, replaced?: Model<Api>): boolean {
+	const isBlindToo = !replaced?.input.includes("image");
+	return chosen !== undefined && despite.every(({ kind }) => kind === "window" || (kind === "vision" && isBlindToo));
 }
 
 function objectionsTo({ model, ref }: UsableModel, needs: Needs): PassedOver[] {
@@ -93,8 +97,9 @@ function objectionsTo({ model, ref }: UsableModel, needs: Needs): PassedOver[] {
 		.sort((a, b) => gravity(b) - gravity(a));
 }
 
-function gravity(objection?: Objection): number {
-	return objection ? MILDEST_FIRST.indexOf(objection.kind) : -1;
+/** One objection outweighs all the milder ones together. */
+function gravity(...objections: Objection[]): number {
+	return objections.reduce((sum, { kind }) => sum + 2 ** MILDEST_FIRST.indexOf(kind), 0);
 }
 
 function idOf({ provider, id }: ModelId): ModelId {

@@ -34,3 +34,7 @@ export function promptTokens({ input, cacheRead, cacheWrite }: Usage): number {
 export function isUsed(usage: Usage): boolean {
 	return promptTokens(usage) + usage.output + usage.cost.total > 0;
 }
+
+export function formatDollars(amount: number): string {
+	return `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;
+}

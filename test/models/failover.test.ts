@@ -187,6 +187,7 @@ describe.each(SIDES)("through %s", (side) => {
 		const pi = await startSide(side, [WORKER, SPARE]);
 		const { asked, isDone, said } = await pi.run({ worker: () => ({ status }), spare: () => ({ status }) });
 		expect([isDone, asked.length <= 6, said]).toEqual([false, true, expect.stringContaining(String(status))]);
+		expect(said).not.toMatch(/[{}]/);
 		expect((await pi.run()).isDone).toBe(true);
 	});
 
@@ -220,6 +221,12 @@ describe.each(SIDES)("through %s", (side) => {
 			expect.stringContaining("data:image/png"),
 		]);
 		expectMoved(result, /worker cannot see images/);
+	});
+
+	test("an image that no model can see does not hold up a move", async () => {
+		const pi = await startSide(side, [WORKER, SPARE], { files: { "a.png": PNG }, settings: SLOW_RETRY });
+		const { asked, said } = await pi.run({ worker: [calling("read", { path: "a.png" }), { status: 503 }] });
+		expect([asked, said]).toEqual([["worker", "worker", "spare"], expect.stringMatching(/worker is unavailable/)]);
 	});
 
 	test("Codex's figures over WebSocket trip the quota guard", async () => {
