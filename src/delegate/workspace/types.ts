@@ -23,7 +23,7 @@ export interface WorkspaceSpec {
 /** Paths are relative to the parent's folder, or absolute when they lie outside it. */
 export type WorkspaceWarning =
 	| { kind: "outside-writable"; paths: string[] }
-	| { kind: "undid-user"; paths: string[] }
+	| { kind: "undid-user" | "unstaged"; paths: string[] }
 	| { kind: "undid-sibling" | "overlap"; sibling: string; paths: string[] }
 	/** `ref` is `HEAD`, `stash` or a full ref name. An absent end means that it did not exist. */
 	| { kind: "moved-ref"; ref: string; from?: string; to?: string }
@@ -45,6 +45,8 @@ export interface WorkspaceReport {
 	/** Why `changed` may be incomplete. With this or `maybeChanged`, never say "none". */
 	untracked?: string;
 	warnings: WorkspaceWarning[];
+	/** What would be warnings, had nobody else been at work at the same time. */
+	doubts?: WorkspaceWarning[];
 	isolation?: "worktree";
 	/** Absent in the shared tree, while the child runs, and when it changed nothing. */
 	landing?: Landing;

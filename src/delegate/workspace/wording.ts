@@ -8,11 +8,13 @@ export function fileList(paths: string[], most: number): string {
 }
 
 /** What changed and what cannot be told, a line each. Lists of files stop at `most`. */
-export function changeLines({ changed, maybeChanged, untracked, isolation }: WorkspaceReport, most = 20): string[] {
+export function changeLines(report: WorkspaceReport, most = 20): string[] {
+	const { changed, maybeChanged, untracked, isolation, doubts = [] } = report;
 	const none = maybeChanged.length > 0 || untracked ? "none that are certain" : "none";
 	const lines = [`files changed: ${fileList(changed, most) || none}`];
 	const unsure = `changed ${isolation ? "outside the copy " : ""}while its command ran, by it or by someone else`;
 	if (maybeChanged.length > 0) lines.push(`${unsure}: ${fileList(maybeChanged, most)}`);
+	for (const doubt of doubts) lines.push(`${warningText(doubt, most)} (by this child or by someone else)`);
 	if (untracked) lines.push(`not all changes could be tracked: ${untracked}`);
 	return lines;
 }
@@ -24,6 +26,8 @@ export function warningText(warning: WorkspaceWarning, most = 20): string {
 			return `a command changed files outside writable: ${files}`;
 		case "undid-user":
 			return `a command undid the user's uncommitted changes to ${files}`;
+		case "unstaged":
+			return `a command unstaged ${files}`;
 		case "undid-sibling":
 			return `a command undid or overwrote the work of ${warning.sibling} in ${files}`;
 		case "overlap":

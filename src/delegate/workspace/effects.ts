@@ -1,0 +1,52 @@
+// Tells from a tool call, before it runs, which files it writes and whether the rules forbid it.
+import { READING_TOOLS } from "../../host/lending.ts";
+import { realPathOf, resolveToolPath } from "../../host/paths.ts";
+import { findForbiddenCommand } from "../../shell/git-limits.ts";
+import { readsOnly } from "../../shell/reads-only.ts";
+import { filesWrittenBy } from "../../shell/written-files.ts";
+import type { Effects } from "./activities.ts";
+import type { ToolCall } from "./types.ts";
+
+export interface CallEffects extends Effects {
+	/** Words that may be paths. Watching them catches a change where git does not look. */
+	named: string[];
+	/** Whether it leaves a process running. */
+	detaches?: boolean;
+}
+
+export function effectsOf({ name, input, readOnly }: ToolCall, cwd: string): CallEffects {
+	const text = String(input.command ?? JSON.stringify(input));
+	if (readOnly || READING_TOOLS.includes(name) || (name === "bash" && readsOnly(text))) {
+		return { targets: [], named: [], isComplete: true };
+	}
+	if (name === "write" || name === "edit") {
+		return { targets: realPaths([[String(input.path)]], cwd), named: [], isComplete: true };
+	}
+	const words = [...new Set(text.slice(0, 20_000).match(/[^\s"'`<>|;&()=,]+/g))];
+	const likelyPaths = words.filter((word) => !word.startsWith("-") && !word.includes("://")).slice(0, 200);
+	const named = realPaths(
+		likelyPaths.map((word) => [word]),
+		cwd,
+	);
+	if (name !== "bash") return { targets: [], named, isComplete: false };
+	const { paths, ...rest } = filesWrittenBy(text);
+	return { targets: realPaths(paths, cwd), named, ...rest };
+}
+
+/** Each path is given as the steps that lead to it. */
+function realPaths(paths: string[][], cwd: string): string[] {
+	return paths
+		.map((steps) => realPathOf(steps.reduce((from, step) => resolveToolPath(step, from), cwd)))
+		.filter((path) => !/^\/(?:dev|proc|sys)\//.test(path));
+}
+
+export function refuseForbiddenCommand({ name, input }: ToolCall): void {
+	if (name !== "bash" && name !== "powershell") return;
+	const forbidden = findForbiddenCommand(String(input.command), name);
+	if (!forbidden) return;
+	throw new Error(
+		`Refused: a subagent may not run \`${forbidden}\`. It may not commit, publish or discard work. ` +
+			"Allowed are git and gh commands that read, and git add, mv, rm and apply without force or reversal. " +
+			"To take back a change of your own, edit the file.",
+	);
+}

@@ -1,0 +1,60 @@
+// Runs git for our own purposes: with no hooks, and with no lock that could fail the user's git.
+import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { realPathOf } from "../../host/paths.ts";
+
+/** Where git runs. `env` can point it at another repository, index or work tree. */
+export interface GitPlace {
+	cwd: string;
+	env?: NodeJS.ProcessEnv;
+}
+
+const QUIETLY = ["--no-optional-locks", "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"];
+
+/** A git hook that starts Pi sets these, and they would override the folder that git runs in. */
+export function withoutGitLocation(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+	const locates = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|\w+_PATHSPECS)$/;
+	return Object.fromEntries(Object.entries(env).filter(([name]) => !locates.test(name)));
+}
+
+/** Rejects with git's own words. An exit with 1 and no complaint is an answer, such as "not set". */
+export function gitBytes({ cwd, env }: GitPlace, args: string[], input = ""): Promise<Buffer> {
+	const options = { cwd, env: { ...withoutGitLocation(process.env), ...env }, maxBuffer: 1 << 29, windowsHide: true };
+	return new Promise((resolve, reject) => {
+		const child = execFile(
+			"git",
+			[...QUIETLY, ...args],
+			{ ...options, encoding: "buffer" },
+			(error, out, complaint) => {
+				if (!error || (error.code === 1 && !/^(error|fatal):/m.test(String(complaint)))) resolve(out);
+				else reject(new Error(String(complaint).trim() || error.message));
+			},
+		);
+		// Git may exit before it has read its input, and its exit code then tells why.
+		child.stdin?.on("error", () => {}).end(input);
+	});
+}
+
+export async function git(place: GitPlace, args: string[], input?: string): Promise<string> {
+	return String(await gitBytes(place, args, input)).replace(/\n$/, "");
+}
+
+/** The records that a command with `-z` prints. */
+export async function gitRecords(place: GitPlace, args: string[]): Promise<string[]> {
+	return String(await gitBytes(place, args))
+		.split("\0")
+		.filter(Boolean);
+}
+
+/** Records as input for a command with `-z`. */
+export function nulSeparated(records: string[]): string {
+	return records.map((record) => `${record}\0`).join("");
+}
+
+/** The top of the repository that holds the folder and does not ignore it. */
+export async function repositoryAround(cwd: string): Promise<string | undefined> {
+	const ask = (...args: string[]) => git({ cwd }, args).catch(() => "");
+	const [top, ignored] = await Promise.all([ask("rev-parse", "--show-toplevel"), ask("check-ignore", ".")]);
+	return top && (!ignored || existsSync(join(cwd, ".git"))) ? realPathOf(top) : undefined;
+}

@@ -1,0 +1,41 @@
+// Where children work, and what they changed there.
+//
+// `admit` checks a child's folder and isolation (scope.ts). Each of its tool calls then passes
+// through workspace.ts, which applies the rules and hands the call to one of two sites. In the
+// user's own tree (shared/), calls are watched to tell whose each change is. In a worktree
+// (worktree/), they are redirected into a copy, whose changes are merged or kept at the end.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { type ExtensionAPI, getAgentDir } from "@earendil-works/pi-coding-agent";
+import { lazy } from "../../lazy.ts";
+import { watchActivities } from "./activities.ts";
+import type { Workspaces } from "./types.ts";
+
+const loadWorkspaces = lazy(() => import("./workspaces.ts"));
+const loadStorage = lazy(() => import("./storage.ts"));
+
+/** Call at the start of a session, so that the parent's first tool calls are seen. */
+export function installWorkspaces(pi: ExtensionAPI): Workspaces {
+	const home = join(getAgentDir(), "tiller-work");
+	const activities = watchActivities(pi);
+	// What one sweep fails to remove, the next start's finds again.
+	const sweep = async (when: "start" | "exit") =>
+		existsSync(home) ? (await loadStorage()).sweep(home, when).catch(() => {}) : undefined;
+	const swept = sweep("start");
+	let created: Promise<Workspaces & { closeAll(): Promise<void> }> | undefined;
+	const workspaces = () => {
+		created ??= loadWorkspaces().then(({ createWorkspaces }) => createWorkspaces({ pi, home, activities, swept }));
+		return created;
+	};
+
+	pi.on("session_shutdown", async ({ reason }) => {
+		await swept;
+		await (await created)?.closeAll();
+		if (reason === "quit") await sweep("exit");
+	});
+	return {
+		admit: async (spec, ctx) => (await workspaces()).admit(spec, ctx),
+		diff: async (report) => (await workspaces()).diff(report),
+		apply: async (report, ctx) => (await workspaces()).apply(report, ctx),
+	};
+}

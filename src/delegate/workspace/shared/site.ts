@@ -1,0 +1,144 @@
+// A child in the user's own tree, which it shares with its siblings, the parent and the user.
+import { appendFile } from "node:fs/promises";
+import { shownPaths } from "../scope.ts";
+import type { ChildContext, Site } from "../site.ts";
+import { claimFolder, diffFile } from "../storage.ts";
+import { blameForFile, blameForRepository } from "./blame.ts";
+import { type Content, contentOf, isSame, patchOf, stampOf } from "./content.ts";
+import { damageToFiles, damageToRepository, type FileChange } from "./damage.ts";
+import { type Observation, observe } from "./observe.ts";
+import { committedContents, type TreeState } from "./tree-state.ts";
+
+/** How much is read before a command, so as to tell afterwards what it did. */
+const READ_AHEAD = { files: 3000, bytes: 32 * 1024 * 1024 };
+
+type Versions = Map<string, { stamp?: string; content: Content }>;
+
+export function sharedSite(context: ChildContext): Site {
+	const { scope, findings, author, authors, activities } = context;
+	const { childId } = scope.spec;
+	let lastRead: Versions = new Map();
+
+	function record({ path, users, before, after }: Omit<FileChange, "committed">): void {
+		author.files.set(path, { original: before, users, ...author.files.get(path), work: after, stamp: stampOf(path) });
+		findings.changed.add(path);
+		if (!scope.mayWrite(path)) findings.warnings.push({ kind: "outside-writable", paths: [path] });
+	}
+
+	function readAhead({ stamps }: TreeState, first: string[]): Versions {
+		const versions: Versions = new Map();
+		let bytes = 0;
+		for (const path of [...first, ...stamps.keys()].slice(0, READ_AHEAD.files)) {
+			const [stamp, known] = [stamps.get(path), lastRead.get(path)];
+			const version = known && known.stamp === stamp ? known : { stamp, content: contentOf(path) };
+			bytes += version.content.length;
+			if (bytes > READ_AHEAD.bytes) break;
+			versions.set(path, version);
+		}
+		lastRead = versions;
+		return versions;
+	}
+
+	/** A file that a sibling wrote during the command, and that has changed again since. */
+	function takeBackOverwritten(seen: Observation, versions: Versions): void {
+		const { others } = seen.circumstances;
+		const theirs = new Set(others.flatMap(({ targets }) => targets));
+		for (const path of theirs) {
+			const works = [...author.siblings].flatMap(({ files }) => files.get(path) ?? []);
+			const latest = works.at(-1);
+			if (!latest || isBeingWritten(path) || works.some(({ stamp }) => stamp === stampOf(path))) continue;
+			const rivals = others.filter(({ isComplete }) => !isComplete);
+			const blame = blameForFile(path, { ...seen.circumstances, others: rivals });
+			if (blame !== "theirs" && !seen[blame].includes(path)) seen[blame].push(path);
+			versions.set(path, { stamp: latest.stamp, content: latest.work });
+		}
+	}
+
+	async function judge(seen: Observation, versions: Versions): Promise<void> {
+		takeBackOverwritten(seen, versions);
+		const heads = new Map([...seen.after.heads, ...seen.before.heads]);
+		const commits = await committedContents([...seen.mine, ...seen.unsure], heads);
+		const changeTo = (path: string): FileChange[] => {
+			const committed = commits.get(path) ?? (heads.size > 0 ? "unknown" : "absent");
+			const version = versions.get(path);
+			const before = version?.content ?? (seen.before.stamps.has(path) ? "unknown" : committed);
+			const after = contentOf(path);
+			const isRewritten = version?.stamp?.split(" ")[0] === stampOf(path)?.split(" ")[0] && isSame(before, after);
+			if (version?.stamp && isRewritten) return [];
+			return [{ path, committed, users: authors.usersVersion(path, version?.stamp) ?? before, before, after }];
+		};
+		const [mine, unsure] = [seen.mine.flatMap(changeTo), seen.unsure.flatMap(changeTo)];
+		findings.warnings.push(...damageToFiles(mine, author, seen));
+		findings.doubts.push(...damageToFiles(unsure, author, seen).filter(({ kind }) => kind !== "overlap"));
+		mine.forEach(record);
+		for (const { path } of unsure) findings.maybeChanged.add(path);
+		const blame = blameForRepository(seen.circumstances);
+		if (blame !== "theirs")
+			findings[blame === "mine" ? "warnings" : "doubts"].push(...damageToRepository(scope.root, seen));
+	}
+
+	/** The other child whose call is writing the file just now. */
+	function isBeingWritten(path: string): string | undefined {
+		const writers = activities.inProgress().filter((it) => "effects" in it && it.effects.targets.includes(path));
+		return writers.find((writer) => writer.childId !== childId)?.childId;
+	}
+
+	async function diff(): Promise<string> {
+		const names = shownPaths(author.files.keys(), scope);
+		return [...author.files.values()]
+			.map(({ original, work }, at) => patchOf(names[at] ?? "", original, work))
+			.join("");
+	}
+
+	return {
+		instructions: [],
+		locate: async (path) => path,
+		toProject: (text) => text,
+		redirection: async ({ input }) => ("command" in input && scope.spec.cwd ? { cwd: scope.cwd } : {}),
+		diff,
+
+		async write(tool, path, run) {
+			const sibling = [...author.siblings].find(({ files }) => files.has(path))?.spec.childId ?? isBeingWritten(path);
+			if (sibling && tool === "write") {
+				throw new Error(
+					`Refused: your sibling ${sibling} has changed ${path}, and a write would erase its work. Read the file, then use edit.`,
+				);
+			}
+			const span = activities.begin({ childId, effects: { targets: [path], isComplete: true } });
+			const [before, stamp] = [contentOf(path), stampOf(path)];
+			try {
+				return await run();
+			} finally {
+				span.end();
+				if (stampOf(path) !== stamp) {
+					record({ path, users: authors.usersVersion(path, stamp) ?? before, before, after: contentOf(path) });
+					if (sibling) findings.warnings.push({ kind: "overlap", sibling, paths: [path] });
+				}
+			}
+		},
+
+		command(effects, run) {
+			if (effects.detaches) findings.untracked = "a command left a process running";
+			let versions: Versions = new Map();
+			const observer = {
+				isUserPresent: scope.spec.inBackground,
+				onStart(before: TreeState) {
+					versions = new Map(readAhead(before, effects.targets));
+				},
+				onEnd: (seen: Observation) => judge(seen, versions),
+			};
+			return observe(context, effects, observer, run);
+		},
+
+		check(effects, run) {
+			return run().finally(activities.begin({ childId, effects }).end);
+		},
+
+		async close() {
+			if (author.files.size === 0) return undefined;
+			await claimFolder(scope.folder, scope.root, scope.isTemporary);
+			await appendFile(diffFile(scope.folder), await diff());
+			return undefined;
+		},
+	};
+}

@@ -1,0 +1,43 @@
+// The git and gh commands that a subagent may run: those that read, and a few that discard nothing.
+import { ghReads } from "./gh-reads.ts";
+import { gitReads } from "./git-reads.ts";
+import { hasOption, splitOptions } from "./options.ts";
+import { type Dialect, programsIn } from "./programs.ts";
+import { ANYTHING, hidesOption, NAMES } from "./unknown-text.ts";
+import { splitGit } from "./wrappers.ts";
+
+/** Subcommands that may change files, each with the options by which it would discard work. */
+const ALLOWED_UNLESS = new Map([
+	["add", []],
+	["mv", ["-f", "--force"]],
+	["rm", ["-f", "--force"]],
+	["apply", ["-R", "--reverse", "--unsafe-paths"]],
+	["help", []],
+	["ls-remote", []],
+	["diff", []],
+	["format-patch", []],
+]);
+
+/** The first git or gh command in the line that is not allowed, such as `git reset`. */
+export function findForbiddenCommand(command: string, dialect: Dialect): string | undefined {
+	for (const [program, ...args] of programsIn(command, dialect)) {
+		// Taken for a name, text from `$(…)` lets `git log $(…)` through, and never `git $(…)`.
+		const named = args.map((arg) => arg.replaceAll(ANYTHING, NAMES));
+		const shown = (words: string[]) => [program, ...words].join(" ").replaceAll(NAMES, "…");
+		if (program === "gh" && !ghReads(named) && !asksHelp(args)) return shown(named.slice(0, 2));
+		if (program === "git" && !gitIsAllowed(args, named)) return shown(splitGit(named).operands.slice(0, 3));
+	}
+	return undefined;
+}
+
+function asksHelp(args: string[]): boolean {
+	return args.every((arg, at) => (at === args.length - 1 ? /^(-h|--help|--version)$/ : /^[a-z][\w-]*$/).test(arg));
+}
+
+function gitIsAllowed(args: string[], named: string[]): boolean {
+	if (asksHelp(args) || gitReads(splitGit(named).operands)) return true;
+	const [subcommand = "", ...rest] = splitGit(args).operands;
+	const discarding = ALLOWED_UNLESS.get(subcommand);
+	if (!discarding) return false;
+	return discarding.length === 0 || (!rest.some(hidesOption) && !hasOption(splitOptions(rest), ...discarding));
+}
