@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync, statSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { npm } from "./npm.mjs";
+import { runPackageManager } from "./npm.mjs";
 
 const OLDEST_NODE = "22.19.0";
 const root = dirname(dirname(fileURLToPath(import.meta.url)));
@@ -34,7 +34,7 @@ const node = findNode();
 process.env.PATH = [dirname(node), process.env.PATH].join(delimiter);
 if (!isInstalled()) {
 	console.error("Installing dependencies.");
-	npm(["ci", "--include=dev"], root);
+	runPackageManager(["npm", "ci", "--include=dev", "--no-audit"], { cwd: root });
 }
 for (const args of [["scripts/prepare.mjs"], process.argv.slice(2)]) {
 	const { status } = spawnSync(node, args, { cwd: root, stdio: "inherit" });

@@ -1,17 +1,19 @@
+// Runs npm, or another package manager, from inside a script that one of them has started.
 import { execFileSync } from "node:child_process";
 
-/** Settings that say how to reach the registry. npm hands a script every other flag of the outer command too. */
+/** Settings that say how to reach the registry. npm hands a script its other flags too. */
 const CONNECTION =
 	/^npm_config_(?:.*registry|\/\/.*|_auth.*|cache|(?:user|global)config|.*proxy|ca|cafile|strict.ssl)$/i;
 
-/** Runs npm in `cwd` as if it had been typed there, and returns its output. */
-export function npm(args, cwd) {
+/** Runs the command as if it had been typed in `options.cwd`, and returns its output. */
+export function runPackageManager([program, ...args], options) {
 	const env = Object.entries(process.env).filter(([name]) => !/^npm_/i.test(name) || CONNECTION.test(name));
-	return execFileSync("npm", [...args, "--no-audit", "--no-fund", "--loglevel=error"], {
-		cwd,
+	return execFileSync(program, args, {
 		env: Object.fromEntries(env),
 		encoding: "utf8",
-		stdio: ["ignore", "pipe", "inherit"],
-		shell: process.platform === "win32",
+		stdio: ["ignore", "pipe", "pipe"],
+		// On Windows npm and pnpm are batch files.
+		shell: process.platform === "win32" && !program.endsWith(".exe"),
+		...options,
 	});
 }
