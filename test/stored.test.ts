@@ -1,6 +1,11 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { SessionManager } from "@earendil-works/pi-coding-agent";
 import { expect, test } from "vitest";
+import { startParent } from "./delegate/support.ts";
+import { agentFile } from "./support/agents.ts";
 import { isMinimal } from "./support/dsh.ts";
+import { calling } from "./support/server.ts";
 import { startSession, testWorkspace } from "./support/session.ts";
 
 // Entries as release 0.1.0 writes them. A later release must read them as they stand here.
@@ -59,4 +64,31 @@ test("a session stored by 0.1.0 opens whole", async () => {
 	expect(pi.notices[0]).toContain("control=react activeBand=react complexity=pending tools=core");
 	expect(pi.notices[1]).toMatch(/routine: verb "fix"[\s\S]*\(pinned\)[\s\S]*loops: 1[\s\S]*\$0\.5000.*acme\/worker/);
 	expect(pi.requests.map(isMinimal)).toEqual([true]);
+});
+
+/** Files that 0.1.0 wrote for a chain of three steps. Only their folders were renamed. */
+async function sessionWithChildren() {
+	const workspace = await testWorkspace({ agentFiles: { "agents/worker.md": agentFile() } });
+	const folder = join(workspace.agentDir, "stored");
+	for (const name of ["parent.jsonl", "subagents/child-1.jsonl", "subagents/child-2.jsonl"]) {
+		const text = readFileSync(join(import.meta.dirname, "fixtures/session-0.1.0", name), "utf8");
+		workspace.writeAgentFile(
+			`stored/${name}`,
+			text.replaceAll("/SESSIONS", folder).replaceAll("/PROJECT", workspace.cwd),
+		);
+	}
+	return { workspace, path: join(folder, "parent.jsonl") };
+}
+
+test("the children of a session stored by 0.1.0 count once and resume with their limits", async () => {
+	const { workspace, path } = await sessionWithChildren();
+	const pi = await startParent({ workspace, sessionManager: SessionManager.open(path) });
+	expect(pi.session.messages.at(-1).role).toBe("assistant");
+	await pi.prompt("/tiller status");
+	expect(pi.notices.at(-1)).toMatch(/\$0\.0012.*in all[\s\S]*\$0\.0008.*acme\/worker/);
+
+	const resume = { resume: "worker-yfkpds", task: "And now?" };
+	const { child } = await pi.delegate(resume, [calling("write", { path: "elsewhere", content: "" })]);
+	expect(pi.childRequests().at(-1).raw).toMatch(/Remember 42.*Remembered\..*And now\?.*Refused/);
+	expect(child).toMatchObject({ id: "worker-yfkpds", outcome: "done", writable: ["src"] });
 });

@@ -1,45 +1,66 @@
-import { existsSync } from "node:fs";
-import type { ExtensionToolContext, SessionEntry } from "@earendil-works/pi-coding-agent";
-import { realPathOf, resolveToolPath } from "../host/paths.ts";
+// Settles who runs a task and under which limits, or says why it is refused.
+import type { ExtensionToolContext } from "@earendil-works/pi-coding-agent";
+import type { RoutingConfig } from "../config/routing.ts";
 import { nearest } from "../models/resolve.ts";
 import type { Agent } from "./agents/agents.ts";
 import { modelsOf } from "./agents/models.ts";
-import { type ChildReport, childrenIn } from "./child/report.ts";
-import type { Job } from "./job.ts";
+import type { ChildReport } from "./child/report.ts";
+import type { ChildSpec } from "./child/spec.ts";
+import type { LiveChild, OpenRegistry } from "./registry.ts";
 import type { Task } from "./request.ts";
+import type { Workspaces } from "./workspace/types.ts";
 
+/** What the tasks of one call are judged by. */
 export interface Admission {
 	ctx: ExtensionToolContext;
+	registry: OpenRegistry;
+	workspaces: Workspaces;
+	config: RoutingConfig;
 	agents: Agent[];
 	approve(agent: Agent): Promise<string | undefined>;
+	/** The parent's conversation when the call was made. */
+	fork: ChildSpec["fork"];
+	/** Names the children that were asked for side by side. */
+	batch?: string;
 }
 
-/** Settles who runs a task and under which limits, and writes that into its report. Throws why it is refused. */
-export async function admit(
-	task: Task,
-	report: ChildReport,
-	{ ctx, agents, approve }: Admission,
-): Promise<Pick<Job, "agent" | "models" | "writable" | "resumes">> {
-	const { sessionManager } = ctx;
-	// A child that was resumed on several branches goes on from where this one left it.
-	const earlier = task.resume
-		? finishedChild(task, [...sessionManager.getEntries(), ...sessionManager.getBranch()])
-		: undefined;
-	const agent = findAgent(earlier?.agent ?? task.agent ?? "", agents);
-	report.agent = agent.name;
-	report.writable = task.writable ?? earlier?.writable;
+/** Throws why the task is refused. */
+export async function admit(task: Task, child: LiveChild, admission: Admission): Promise<ChildSpec> {
+	const { ctx, registry, workspaces, config, batch } = admission;
+	const resumes = task.resume ? resumable(task, registry.lastConversation(task.resume)) : undefined;
+	const agent = findAgent(resumes?.agent ?? task.agent ?? "", admission.agents);
 
 	// Approval comes first: what is wrong with a file quotes it.
-	const refusal = await approve(agent);
+	const refusal = await admission.approve(agent);
 	if (refusal) throw new Error(refusal);
-	const { models, problem, warnings } = modelsOf(agent, ctx.modelRegistry);
+	const { models, problem, warnings } = modelsOf(agent, ctx.modelRegistry, config);
 	if (problem) throw new Error(problem);
-	report.notes.push(...warnings);
 	if (task.verify && !ctx.tools.some(({ name }) => name === "bash")) {
 		throw new Error("verify runs through the bash tool, which is not active in this session.");
 	}
-	const writable = report.writable?.map((path) => realPathOf(resolveToolPath(path, ctx.cwd)));
-	return { agent, models, writable, resumes: earlier };
+
+	const place = {
+		writable: task.writable ?? resumes?.writable,
+		cwd: task.cwd ?? resumes?.cwd,
+		// A call can ask for isolation, but cannot take it away.
+		isolation: task.isolation === "worktree" ? ("worktree" as const) : (resumes?.isolation ?? agent.isolation),
+	};
+	const isNewFork = !resumes && (task.context ?? agent.context) === "fork";
+	if (isNewFork && !admission.fork) throw new Error('The parent\'s request could not be read, so drop "context".');
+	const context = isNewFork ? "fork" : resumes?.context;
+	const { id } = child.report;
+	const inBackground = () => child.report.background === true;
+	const openWorkspace = await workspaces.admit(
+		{ ...place, childId: id, batch, earlier: resumes?.workspace, inBackground },
+		ctx,
+	);
+
+	child.emit({ type: "admitted", ...place, agent: agent.name, context });
+	for (const note of warnings) child.emit({ type: "noted", note });
+	if (config.isQuotaGuardOff) child.emit({ type: "noted", note: "the quota guard is off; /tiller doctor says why" });
+	const { verify, timeout = agent.timeout } = task;
+	const fork = isNewFork ? admission.fork : undefined;
+	return { id, task: task.task, agent, models, openWorkspace, context, fork, verify, timeout, resumes };
 }
 
 function findAgent(name: string, agents: Agent[]): Agent {
@@ -54,12 +75,13 @@ function findAgent(name: string, agents: Agent[]): Agent {
 	throw new Error(`There is no agent named ${JSON.stringify(name)}. ${advice}`);
 }
 
-function finishedChild({ resume, agent }: Task, entries: SessionEntry[]): ChildReport {
-	const child = childrenIn(entries).findLast(({ id, transcript }) => id === resume && transcript);
-	if (!child?.transcript) throw new Error(`No finished child of this session has the id ${JSON.stringify(resume)}.`);
-	if (!existsSync(child.transcript)) throw new Error(`The transcript of ${child.id} is gone: ${child.transcript}`);
-	if (agent && agent.toLowerCase() !== child.agent.toLowerCase()) {
-		throw new Error(`${child.id} was run by ${child.agent}, so ${agent} cannot resume it.`);
+function resumable({ resume, agent, context }: Task, earlier: ChildReport | undefined): ChildReport {
+	if (!earlier) throw new Error(`No finished child of this session has the id ${JSON.stringify(resume)}.`);
+	if (agent && agent.toLowerCase() !== earlier.agent.toLowerCase()) {
+		throw new Error(`${earlier.id} was run by ${earlier.agent}, so ${agent} cannot resume it. Drop "agent".`);
 	}
-	return child;
+	if (context === "fork" && !earlier.context) {
+		throw new Error(`${earlier.id} has a conversation of its own, so it cannot become a fork. Drop "context".`);
+	}
+	return earlier;
 }

@@ -1,20 +1,22 @@
+// Asks the user before an agent that came with the project runs.
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ConfigFile } from "../config/config-file.ts";
 import type { RoutingConfig } from "../config/routing.ts";
 import { oneLine } from "../ui/say.ts";
 import type { Agent } from "./agents/agents.ts";
 import type { TakeTurn } from "./dialogs.ts";
 
-/** Resolves to why a project agent may not run, or to undefined if it may. The reason holds nothing from the file. */
+/** Resolves to why the agent may not run, if it may not. The reason holds nothing from the file. */
 export type Approve = (agent: Agent, ctx: ExtensionContext, signal: AbortSignal) => Promise<string | undefined>;
 
-export function projectApprovals({ projectAgents }: RoutingConfig, takeTurn: TakeTurn): Approve {
+export function projectApprovals(routing: ConfigFile<RoutingConfig>, takeTurn: TakeTurn): Approve {
 	/** The text that the user said yes to, by path. */
 	const approved = new Map<string, string>();
 
 	return async (agent, ctx, signal) => {
 		if (agent.scope === "user") return undefined;
 		if (!ctx.hasUI) {
-			if (projectAgents === "allow") return undefined;
+			if (routing.config.projectAgents === "allow") return undefined;
 			return `${agent.name} is a project agent and there is no UI to ask the user in. They can set "projectAgents": "allow" in their own model-routing.json.`;
 		}
 		return takeTurn(ctx, { signalsProgress: true, signal }, async () => {

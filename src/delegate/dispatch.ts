@@ -1,110 +1,155 @@
-import type {
-	AgentToolResult,
-	AgentToolUpdateCallback,
-	ExtensionContext,
-	ExtensionToolContext,
-} from "@earendil-works/pi-coding-agent";
+// Runs one call of the `subagent` tool: it steers, stops or queues children, waits for those that
+// are not in the background, and words the result.
+import { randomUUID } from "node:crypto";
+import { addAbortListener } from "node:events";
+import type { ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import pLimit from "p-limit";
-import { parseModelRef } from "../config/model-ref.ts";
+import { lastRealReply } from "../branch/entries.ts";
 import { messageOf } from "../errors.ts";
-import { realPathOf } from "../host/paths.ts";
+import { oneLine } from "../ui/say.ts";
 import { type Admission, admit } from "./admit.ts";
 import { type Agent, readAgents } from "./agents/agents.ts";
 import { projectApprovals } from "./approval.ts";
-import { ABORTED, type ChildReport, queuedReport, type SubagentDetails } from "./child/report.ts";
-import { createChildRuntime } from "./child/runtime.ts";
+import { type Background, superviseBackground } from "./background.ts";
+import { type Ending, hasEnded, queuedReport, type SubagentDetails } from "./child/report.ts";
+import { runChild } from "./child/run.ts";
+import { createChildProviders } from "./child/runtime.ts";
+import type { ChildSpec } from "./child/spec.ts";
 import { dialogTurns } from "./dialogs.ts";
-import { dryRun } from "./dry-run.ts";
-import type { Crew, Job } from "./job.ts";
+import type { SentRequest } from "./fork/last-request.ts";
 import type { Parent } from "./parent.ts";
 import { parentTools } from "./parent-tools.ts";
-import { concurrency, type SubagentCall, type Task, tasksOf, withPrevious } from "./request.ts";
+import { reportProgress } from "./progress.ts";
+import type { LiveChild, OpenRegistry } from "./registry.ts";
+import { concurrency, type SubagentCall, type Task, tasksOf } from "./request.ts";
 import { resultOf } from "./result.ts";
-import { runJob } from "./run-job.ts";
-import { createLedger } from "./workspace/ledger.ts";
+import type { Workspaces } from "./workspace/types.ts";
 
-const DRY_RUN_DELAY_MS = 30;
+export type Dispatch = Pick<ToolDefinition<typeof SubagentCall, SubagentDetails>, "execute"> &
+	Pick<Background, "close">;
 
-export type Dispatcher = (
-	call: SubagentCall,
-	ctx: ExtensionToolContext,
-	signal: AbortSignal | undefined,
-	onUpdate: AgentToolUpdateCallback<SubagentDetails> | undefined,
-) => Promise<AgentToolResult<SubagentDetails>>;
+/** What has to exist from the session's start. */
+export interface Delegator {
+	parent: Parent;
+	registry: OpenRegistry;
+	workspaces: Workspaces;
+	lastRequest(): SentRequest | undefined;
+}
 
-/** Does the one-time set-up, and returns what runs each call of the tool. */
-export async function createDispatcher(parent: Parent, session: ExtensionContext, known: Agent[]): Promise<Dispatcher> {
+interface Step {
+	task: Task;
+	child: LiveChild;
+}
+
+export async function createDispatch(delegator: Delegator, session: ExtensionContext): Promise<Dispatch> {
+	const { parent, registry, workspaces } = delegator;
 	const takeTurn = dialogTurns(parent.pi);
-	const approve = projectApprovals(parent.routing.config, takeTurn);
-	const runtime = await createChildRuntime(session.modelRegistry, parent.equipChild);
-	const crew: Crew = {
-		parent,
-		runtime,
-		tools: parentTools(parent.pi, takeTurn),
-		ledger: createLedger(realPathOf(session.cwd)),
-	};
+	const approve = projectApprovals(parent.routing, takeTurn);
+	const tools = parentTools(parent.pi, takeTurn);
+	const { deliver, close } = superviseBackground(parent.pi, session, registry);
+	const providers = await createChildProviders(session.modelRegistry);
 	const slots = pLimit(1);
-	const busy = new Set<string>();
-	/** The children of the calls that one reply made. Pi starts those calls together. */
-	let ofThisReply: ChildReport[] = [];
-	parent.pi.on("turn_start", () => {
-		ofThisReply = [];
-	});
-	for (const ref of known.flatMap(({ model = "" }) => parseModelRef(model) ?? [])) runtime.connect(ref.provider);
-	// A dry run that fails has cost nothing, and one that the first call overtakes is not needed.
-	const warmUp = setTimeout(() => dryRun(crew, session).catch(() => {}), DRY_RUN_DELAY_MS).unref();
 
-	function run(job: Job): Promise<void> {
-		const { report } = job;
-		if (busy.has(report.id)) return Promise.resolve(refuse(report, `${report.id} is already being resumed.`));
-		busy.add(report.id);
-		return slots(() => runJob(job)).finally(() => busy.delete(report.id));
-	}
-
-	return async (call, ctx, signal = new AbortController().signal, onUpdate) => {
-		clearTimeout(warmUp);
+	const execute: Dispatch["execute"] = async (_id, call, signal = new AbortController().signal, onUpdate, ctx) => {
+		const tasks = tasksOf(call);
 		slots.concurrency = concurrency();
-		const { tasks, isChain } = tasksOf(call);
-		const children = tasks.map(queuedReport);
-		ofThisReply.push(...children);
-		const show = () => onUpdate?.({ content: [], details: { children: children.map((child) => ({ ...child })) } });
+		if (call.stop) {
+			await registry.stop(call.stop, "parent");
+			return resultOf([], ctx, [`Stopped ${call.stop}. Its result is reported separately.`]);
+		}
+		const steering = tasks.filter(({ resume }) => registry.live().some(({ id }) => id === resume));
+		const notices = steer(registry, steering, call);
+		const steps = tasks.filter((task) => !steering.includes(task)).map((task) => enqueue(registry, task));
+		const children = steps.map(({ child }) => child);
+
+		const onEscape = addAbortListener(signal, () => {
+			for (const child of children) if (!child.report.background) child.stop("the user aborted");
+		});
+		const reports = () => children.map(({ report }) => report);
+		const endProgress = reportProgress(registry, reports(), ctx, onUpdate);
+		const [request, reply] = [delegator.lastRequest(), lastRealReply(ctx.sessionManager)];
 		const admission: Admission = {
 			ctx,
+			registry,
+			workspaces,
+			config: parent.routing.config,
 			agents: readAgents(ctx.cwd),
 			approve: oncePerAgent((agent) => approve(agent, ctx, signal)),
+			fork: request && { request, reply: reply?.message },
+			batch: call.chain ? undefined : reply?.id,
 		};
-		const admitted = await Promise.all(
-			children.map(async (report, index): Promise<Job | undefined> => {
-				const task = tasks[index] as Task;
-				try {
-					return { ...crew, ...(await admit(task, report, admission)), ctx, signal, task, report, show };
-				} catch (error) {
-					if (signal.aborted) return void Object.assign(report, ABORTED);
-					return void refuse(report, messageOf(error));
-				}
-			}),
-		);
-		const jobs = admitted.filter((job) => job !== undefined);
-		if (!isChain) await Promise.all(jobs.map(run));
-		else if (jobs.length === tasks.length) await runChain(jobs, run);
-		for (const child of children.filter(({ outcome }) => outcome === "queued")) {
-			Object.assign(child, { outcome: "skipped", reason: "another step of the chain did not succeed" });
+		const run = (spec: ChildSpec, child: LiveChild) =>
+			slots(() => runChild(spec, child, { parent, ctx, tools, providers }));
+		const sequences = call.chain ? [steps] : steps.map((step) => [step]);
+		const starts = await Promise.all(sequences.map((sequence) => admitSequence(sequence, admission, run)));
+		for (const start of starts) void start();
+		await Promise.all(children.map(({ released }) => released));
+		onEscape[Symbol.dispose]();
+		endProgress();
+
+		for (const sequence of sequences) {
+			deliver(sequence.map(({ child }) => child).filter(({ report }) => !hasEnded(report)));
 		}
-		return resultOf(children, ofThisReply);
+		return resultOf(reports(), ctx, notices);
 	};
+	return { execute, close };
 }
 
-async function runChain(jobs: Job[], run: (job: Job) => Promise<void>): Promise<void> {
-	let previous = "";
-	for (const job of jobs) {
-		await run({ ...job, task: withPrevious(job.task, previous) });
-		if (job.report.outcome !== "done") return;
-		previous = job.report.answer;
+/** Passes each task to the running child that it resumes. Returns what to tell the parent. */
+function steer(registry: OpenRegistry, tasks: Task[], { chain }: SubagentCall): string[] {
+	for (const { resume, task: _task, agent: _agent, background: _background, ...limits } of tasks) {
+		const field = chain ? "chain" : Object.keys(limits)[0];
+		if (field) throw new Error(`${resume} is still running, so it can only be steered. Drop "${field}".`);
 	}
+	return tasks.map(({ resume = "", task }) => {
+		registry.steer(resume, task);
+		return `${resume} is still running, and will read this after its current turn.`;
+	});
 }
 
-function refuse(report: ChildReport, reason: string): void {
-	Object.assign(report, { outcome: "refused", reason });
+function enqueue(registry: OpenRegistry, task: Task): Step {
+	const agent = oneLine(task.agent ?? task.resume ?? "", 64);
+	const run = randomUUID();
+	const id = task.resume ?? `${agent}-${run.slice(0, 6)}`;
+	const child = registry.add(queuedReport({ id, run, agent, task: oneLine(task.task, 400) }));
+	addAbortListener(child.signal, () => endQueued(child, { outcome: "aborted", reason: child.signal.reason }));
+	return { task, child };
+}
+
+function endQueued(child: LiveChild, ending: Ending): void {
+	if (child.report.outcome === "queued") child.emit({ type: "ended", ...ending, at: Date.now() });
+}
+
+/** Admits a chain or a single task, and returns what runs it. One refused step stops the whole chain. */
+async function admitSequence(
+	steps: Step[],
+	admission: Admission,
+	run: (spec: ChildSpec, child: LiveChild) => Promise<void>,
+): Promise<() => Promise<void>> {
+	const admitted = ({ task, child }: Step) =>
+		admit(task, child, admission).catch((error) => {
+			endQueued(child, { outcome: "refused", reason: messageOf(error) });
+			return undefined;
+		});
+
+	async function runInOrder(specs: (ChildSpec | undefined)[]): Promise<void> {
+		for (const [index, { task, child }] of steps.entries()) {
+			const previous = steps[index - 1]?.child.report;
+			if (!specs.every(Boolean) || (previous && previous.outcome !== "done")) {
+				endQueued(child, { outcome: "skipped", reason: "another step of the chain did not succeed" });
+				continue;
+			}
+			// Admitted again, because an earlier step may have moved on the child that this one resumes.
+			const text = task.task.split("{previous}").join(previous?.answer);
+			const spec = previous ? await admitted({ task: { ...task, task: text }, child }) : specs[index];
+			if (spec) await run(spec, child);
+		}
+	}
+
+	const specs = await Promise.all(steps.map(admitted));
+	const inBackground = steps.some(({ task }, index) => task.background ?? specs[index]?.agent.background);
+	if (inBackground && specs.every(Boolean)) for (const { child } of steps) child.emit({ type: "backgrounded" });
+	return () => runInOrder(specs);
 }
 
 /** A no is not remembered, but it does answer for every task of the same call. */

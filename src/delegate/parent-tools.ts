@@ -1,13 +1,14 @@
+// A child has no tools of its own. Each call is the parent's, so the parent's gates and limits bind it.
 import { aborted } from "node:util";
 import type { AgentToolCallOutcome } from "@earendil-works/pi-agent-core";
 import type { ExtensionAPI, ExtensionToolContext, ToolInfo } from "@earendil-works/pi-coding-agent";
-import { lendableTools, lendTools } from "../host/lending.ts";
+import { BUILTIN_TOOLS, isPiTool } from "../host/builtin-tools.ts";
+import { toolsForChildren } from "../host/lending.ts";
 import { oneLine } from "../ui/say.ts";
+import type { Agent } from "./agents/agents.ts";
 import type { TakeTurn } from "./dialogs.ts";
 
-const FILE_AND_SHELL_TOOLS = ["read", "bash", "powershell", "edit", "write", "grep", "find", "ls"];
-
-interface ToolCall {
+interface ChildCall {
 	/** The child that the user should see as asking. */
 	asker: string;
 	name: string;
@@ -15,7 +16,6 @@ interface ToolCall {
 	signal: AbortSignal;
 }
 
-/** A child has no tools of its own. Each call is the parent's, so the parent's gates and limits bind it. */
 export interface ParentTools {
 	/**
 	 * The tools that an agent gets, and the names that it asked for in vain. `*` may end a name.
@@ -23,42 +23,25 @@ export interface ParentTools {
 	 */
 	grant(
 		ctx: ExtensionToolContext,
-		wanted: string[] | undefined,
+		agent: Agent,
 		signal: AbortSignal,
 	): Promise<{ granted: ToolInfo[]; missing: string[] }>;
-	run(ctx: ExtensionToolContext, call: ToolCall): Promise<AgentToolCallOutcome>;
+	run(ctx: ExtensionToolContext, call: ChildCall): Promise<AgentToolCallOutcome>;
 }
 
 export function parentTools(pi: ExtensionAPI, takeTurn: TakeTurn): ParentTools {
-	const loans = new Map<string, { borrowers: number; takeBack(): void }>();
-	const lendable = (ctx: ExtensionToolContext) => [
-		...lendableTools(pi, ctx.sessionManager.getBranch()),
-		...loans.keys(),
-	];
-
-	function borrow(ctx: ExtensionToolContext, name: string): (() => void) | undefined {
-		if (!loans.has(name) && (ctx.tools.some((tool) => tool.name === name) || !lendable(ctx).includes(name))) return;
-		const loan = loans.get(name) ?? { borrowers: 0, takeBack: lendTools(pi, [name]) };
-		loans.set(name, loan);
-		loan.borrowers++;
-		return () => {
-			if (--loan.borrowers > 0) return;
-			loans.delete(name);
-			loan.takeBack();
-		};
-	}
-
 	return {
-		async grant(ctx, wanted, signal) {
+		async grant(ctx, { tools: wanted, disallowedTools }, signal) {
 			const connecting = pi
 				.getPendingNamespaces()
 				.filter(({ namespace }) => wanted?.some((pattern) => reachesInto(namespace.name, pattern)));
 			if (connecting.length > 0)
 				await Promise.race([Promise.all(connecting.map(({ ready }) => ready)), aborted(signal, pi)]);
-			const callable = ctx.tools.map(({ name }) => name).filter((name) => !loans.has(name));
-			const reachable = wanted ? [...callable, ...lendable(ctx)] : callable;
+			const { own, lent } = toolsForChildren(pi, ctx);
+			const reachable = wanted ? [...own, ...lent] : own;
 			const named = (pattern: string) => reachable.filter((name) => isNamedBy(name, pattern));
-			const names = new Set((wanted ?? FILE_AND_SHELL_TOOLS).flatMap(named));
+			const names = new Set((wanted ?? BUILTIN_TOOLS).flatMap(named));
+			for (const name of disallowedTools.flatMap(named)) names.delete(name);
 			const all = pi.getAllTools();
 			return {
 				granted: [...names].flatMap((name) => all.find((tool) => tool.name === name) ?? []),
@@ -67,19 +50,9 @@ export function parentTools(pi: ExtensionAPI, takeTurn: TakeTurn): ParentTools {
 		},
 
 		run(ctx, { asker, name, input, signal }) {
-			// Pi's shell reports progress as it starts, and its file tools are quick. MCP tools count as built in too.
-			const signalsProgress =
-				FILE_AND_SHELL_TOOLS.includes(name) &&
-				pi.getAllTools().some((tool) => tool.name === name && tool.sourceInfo.source === "builtin");
-			let giveBack: (() => void) | undefined;
-			return takeTurn(
-				ctx,
-				{ asker: `${asker}: ${describeCall(name, input)}`, signalsProgress, signal },
-				async (passed) => {
-					giveBack = borrow(ctx, name);
-					return ctx.executeTool(name, input, { signal, onUpdate: passed });
-				},
-			).finally(() => giveBack?.());
+			// Pi's shell reports progress as it starts, and its file tools are quick.
+			const turn = { asker: `${asker}: ${describeCall(name, input)}`, signalsProgress: isPiTool(pi, name), signal };
+			return takeTurn(ctx, turn, (passed) => ctx.executeTool(name, input, { signal, onUpdate: passed }));
 		},
 	};
 }

@@ -1,3 +1,4 @@
+// What delegation needs from the session that delegates.
 import type { BuildSystemPromptOptions, ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import type { ConfigFile } from "../config/config-file.ts";
 import type { RoutingConfig } from "../config/routing.ts";
@@ -5,12 +6,11 @@ import type { Models } from "../models/install.ts";
 
 export const SUBAGENT_TOOL = "subagent";
 
-/** What delegation needs from the session that delegates. */
 export interface Parent {
 	pi: ExtensionAPI;
 	routing: ConfigFile<RoutingConfig>;
 	models: Models;
 	promptOptions(): BuildSystemPromptOptions | undefined;
 	/** Gives a child what the parent has for its own models. */
-	equipChild(pi: ExtensionAPI): void;
+	equipChild(pi: ExtensionAPI, child: { isFork: boolean }): void;
 }

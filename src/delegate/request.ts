@@ -1,51 +1,103 @@
+// The arguments of the `subagent` tool, and the tasks that they stand for.
 import { type Static, Type } from "typebox";
 
 const MAX_TASKS = 32;
 const MAX_TIMEOUT_SECONDS = 7 * 24 * 3600;
 
+const Text = Type.Optional(Type.String());
 const taskFields = {
-	agent: Type.Optional(Type.String()),
-	task: Type.Optional(Type.String()),
+	agent: Text,
+	task: Text,
 	writable: Type.Optional(Type.Array(Type.String())),
-	verify: Type.Optional(Type.String()),
+	verify: Text,
 	timeout: Type.Optional(Type.Number()),
-	resume: Type.Optional(Type.String()),
+	resume: Text,
+	cwd: Text,
+	isolation: Text,
+	context: Text,
 };
 const TaskList = Type.Optional(Type.Array(Type.Object(taskFields)));
 
-export const SubagentCall = Type.Object({ ...taskFields, tasks: TaskList, chain: TaskList });
+export const SubagentCall = Type.Object({
+	...taskFields,
+	tasks: TaskList,
+	chain: TaskList,
+	background: Type.Optional(Type.Boolean()),
+	stop: Text,
+});
 
 export type SubagentCall = Static<typeof SubagentCall>;
 
-export type Task = Omit<SubagentCall, "tasks" | "chain"> & { task: string };
+export type Task = Omit<SubagentCall, "tasks" | "chain" | "stop"> & { task: string };
 
-/** The tasks of a call. `agent`, `writable`, `verify` and `timeout` beside a list are defaults for its items. */
-export function tasksOf({ tasks = [], chain = [], ...single }: SubagentCall): { tasks: Task[]; isChain: boolean } {
-	const forms = [Boolean(single.task || single.resume), tasks.length > 0, chain.length > 0];
-	if (forms.filter(Boolean).length !== 1) {
-		throw new Error("Give exactly one of: agent and task, a non-empty tasks list, or a non-empty chain.");
-	}
-	const items = single.task || single.resume ? [single] : [...tasks, ...chain];
-	if (items.length > MAX_TASKS) throw new Error(`One call takes at most ${MAX_TASKS} tasks, not ${items.length}.`);
-	return { tasks: items.map((item, index) => checked({ ...single, ...item }, index + 1)), isChain: chain.length > 0 };
+/** The first value turns the feature on. The second is how a model says that it wants the default. */
+const CHOICES = { isolation: ["worktree", "none"], context: ["fork", "fresh"] } as const;
+
+/** Some models fill in every field. An empty `writable` is no placeholder: it allows no change. */
+export function withoutPlaceholders(value: unknown): unknown {
+	if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
+	const fields = Object.entries(value).flatMap(([key, field]) => {
+		if ((key === "tasks" || key === "chain") && Array.isArray(field)) {
+			const items = field.map(withoutPlaceholders).filter((item) => item && !isBlankTask(item));
+			return items.length > 0 ? [[key, items]] : [];
+		}
+		const isBlank = field === null || field === 0 || (typeof field === "string" && !field.trim());
+		return isBlank ? [] : [[key, field]];
+	});
+	return Object.fromEntries(fields);
 }
 
-function checked({ task, ...rest }: Partial<Task>, position: number): Task {
-	const invalid = (cause: string) => new Error(`Task ${position} ${cause}. Nothing was run.`);
-	if (!task?.trim()) throw invalid("has no task text");
-	if (!rest.agent && !rest.resume) throw invalid("names no agent");
-	if (rest.writable?.some((path) => !path.trim())) throw invalid("has an empty writable path");
-	if (rest.writable?.some((path) => path.includes("*")))
-		throw invalid("has a * in writable, which takes files and folders, not patterns");
-	if (rest.timeout !== undefined && !(rest.timeout > 0 && rest.timeout <= MAX_TIMEOUT_SECONDS)) {
-		throw invalid(`has a timeout of ${rest.timeout}; it must be above 0 and at most ${MAX_TIMEOUT_SECONDS} seconds`);
-	}
-	return { ...rest, task };
+function isBlankTask(item: object): boolean {
+	return typeof item === "object" && Object.values(item).every((field) => !field || field.length === 0);
 }
 
-/** One pass, so nothing inside the answer is read as a placeholder or a `$` pattern. */
-export function withPrevious(task: Task, answer: string): Task {
-	return { ...task, task: task.task.split("{previous}").join(answer) };
+/** The tasks of a call. Fields beside a list are defaults for its items. Throws what to change. */
+export function tasksOf({ tasks, chain, stop, ...beside }: SubagentCall): Task[] {
+	const list = tasks ? "tasks" : "chain";
+	const items = tasks ?? chain ?? [{}];
+	if (tasks && chain) throw refusal("A call takes tasks or chain, so drop one of them");
+	for (const key of ["task", "resume"] as const) {
+		if (beside[key] && (tasks || chain)) throw refusal(`Drop "${key}" beside ${list}, or move it into an item`);
+		if (beside[key] && stop) throw refusal(`Drop "${key}" beside stop, and make a second call for it`);
+	}
+	if (stop && (tasks || chain)) throw refusal(`Drop "${list}" beside stop, and make a second call for it`);
+	if (stop) return [];
+	if (!tasks && !chain && !beside.task && !beside.resume)
+		throw refusal("Give exactly one of: agent and task, a non-empty tasks list, a non-empty chain, or stop");
+	if (items.length > MAX_TASKS) throw refusal(`One call takes at most ${MAX_TASKS} tasks, not ${items.length}`);
+	const twice = tasks?.find(({ resume }, index) => resume && tasks.slice(0, index).some((t) => t.resume === resume));
+	if (twice) throw refusal(`Two tasks resume ${twice.resume}. Drop one, or put them in a chain`);
+	return items.map((item, index) => {
+		const task = { ...beside, ...item };
+		const problem = problemWith(task);
+		if (problem) throw refusal(`${items.length > 1 ? `Task ${index + 1}` : "The task"} ${problem}`);
+		return task as Task;
+	});
+}
+
+function refusal(cause: string): Error {
+	return new Error(`${cause}. Nothing was run.`);
+}
+
+function problemWith(fields: Partial<Task>): string | undefined {
+	const { task, agent, resume, writable, timeout } = fields;
+	const unknown = Object.keys(fields).filter((key) => !Object.hasOwn(taskFields, key) && key !== "background");
+	if (unknown.length > 0) {
+		const names = unknown.map((key) => JSON.stringify(key)).join(", ");
+		return `has a field that this tool does not know. Drop ${names}; an agent's file sets its model and tools`;
+	}
+	if (!task) return "has no task text";
+	if (!agent && !resume) return "names no agent";
+	if (writable?.some((path) => !path.trim())) return "has an empty writable path";
+	if (writable?.some((path) => path.includes("*"))) return "has a * in writable, which takes paths, not patterns";
+	if (timeout !== undefined && !(timeout > 0 && timeout <= MAX_TIMEOUT_SECONDS))
+		return `has a timeout of ${timeout}; it must be above 0 and at most ${MAX_TIMEOUT_SECONDS} seconds`;
+	for (const key of ["isolation", "context"] as const) {
+		const [on, off] = CHOICES[key];
+		const value = fields[key] ?? off;
+		if (value !== on && value !== off) return `has ${key} ${JSON.stringify(value)}; write "${on}", or drop it`;
+	}
+	return undefined;
 }
 
 export function concurrency(value = process.env.PI_MODEL_ROUTING_CONCURRENCY): number {

@@ -1,45 +1,49 @@
-import { mkdtempSync, writeFileSync } from "node:fs";
+// Words what the parent's model is told about its children, within Pi's limits for a tool result.
+import { randomUUID } from "node:crypto";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import {
-	type AgentToolResult,
 	DEFAULT_MAX_BYTES,
 	DEFAULT_MAX_LINES,
+	type ExtensionContext,
 	truncateHead,
 } from "@earendil-works/pi-coding-agent";
-import { totalUsage } from "../models/usage.ts";
-import type { ChildReport, SubagentDetails } from "./child/report.ts";
-import { evidenceOf, fileList } from "./evidence-text.ts";
+import { type ChildReport, hasEnded, type SubagentDetails } from "./child/report.ts";
+import { transcriptFolder } from "./child/transcript.ts";
+import { evidenceOf } from "./evidence-text.ts";
 
 /** Room for the line that names the file with the whole text. */
 const RESERVE = { bytes: 1024, lines: 4 };
 
-/** `peers` are these children and those of other calls that ran beside them. */
-export function resultOf(children: ChildReport[], peers: ChildReport[]): AgentToolResult<SubagentDetails> {
-	const whole = sectionsOf(children, peers, Number.POSITIVE_INFINITY).join("\n\n");
-	const sections = sectionsOf(children, peers, 20);
+const IN_BACKGROUND = "Each result will reach you as a message. Go on with other work or end your turn; do not poll.";
+
+const temporary: string[] = [];
+
+/** `notices` come first. */
+export function resultOf(children: ChildReport[], ctx: ExtensionContext, notices: string[]) {
+	const lead = children.every(hasEnded) ? notices : [...notices, IN_BACKGROUND];
+	const whole = [...lead, ...sectionsOf(children, Number.POSITIVE_INFINITY)].join("\n\n");
+	const sections = [...lead, ...sectionsOf(children, 20)];
 	const fits = sections.join("\n\n") === whole && !truncateHead(whole).truncated;
-	return {
-		content: [{ type: "text", text: fits ? whole : `${shared(sections)}\n\n[Truncated. Whole text: ${keep(whole)}]` }],
-		details: { children: children.map((child) => ({ ...child, answer: clip(child.answer, children.length) })) },
-		usage: totalUsage(children.flatMap(({ usage }) => Object.values(usage))),
-		isError: children.some(({ outcome }) => outcome !== "done"),
+	const text = fits ? whole : `${shared(sections)}\n\n[Truncated. Whole text: ${keep(whole, ctx)}]`;
+	const details: SubagentDetails = {
+		children: children.map((child) => ({ ...child, answer: clip(child.answer, children.length) })),
 	};
+	const isError = children.some((child) => hasEnded(child) && child.outcome !== "done");
+	return { content: [{ type: "text" as const, text }], details, isError };
 }
 
-function sectionsOf(children: ChildReport[], peers: ChildReport[], mostFiles: number): string[] {
-	const sections = children.map((child, index) => {
-		const label = child.outcome === "done" ? "answer" : "partial or rejected answer";
-		const title = `## ${children.length > 1 ? `${index + 1}. ` : ""}${child.agent}: ${child.outcome}`;
-		return [title, ...evidenceOf(child, mostFiles), ...(child.answer ? [`${label}:`, child.answer] : [])].join("\n");
+function sectionsOf(children: ChildReport[], mostFiles: number): string[] {
+	return children.map((child, index) => {
+		const title = `## ${children.length > 1 ? `${index + 1}. ` : ""}${child.agent}`;
+		if (!hasEnded(child)) return `${title}: in the background\nid: ${child.id}`;
+		// It may have ended before it ran, and the parent knows it by its id.
+		const name = child.background ? `${title} (${child.id})` : title;
+		const label = child.outcome === "done" ? "answer:" : "partial or rejected answer:";
+		const answer = child.answer ? [label, child.answer] : [];
+		return [`${name}: ${child.outcome}`, ...evidenceOf(child, mostFiles), ...answer].join("\n");
 	});
-	const writes = peers.flatMap(({ id, changed }) => changed.map((path) => ({ id, path })));
-	const overlaps = [...Map.groupBy(writes, ({ path }) => path)]
-		.map(([path, writers]) => ({ path, ids: [...new Set(writers.map(({ id }) => id))] }))
-		.filter(({ ids }) => ids.length > 1 && children.some(({ id }) => ids.includes(id)))
-		.map(({ path, ids }) => `${path} (${ids.join(" and ")})`);
-	if (overlaps.length === 0) return sections;
-	return [`WARNING, overlap: more than one child wrote ${fileList(overlaps, mostFiles)}`, ...sections];
 }
 
 /** Each section gets an equal part of the cap, so a long answer cannot push out a sibling's evidence. */
@@ -56,8 +60,16 @@ function clip(text: string, sharers: number): string {
 	return kept.length < text.length ? `${kept}…` : text;
 }
 
-function keep(text: string): string {
-	const path = join(mkdtempSync(join(tmpdir(), "pi-tiller-")), "result.md");
+/** Beside the transcripts. An unsaved session has none, and its file goes when Pi exits. */
+function keep(text: string, { sessionManager }: ExtensionContext): string {
+	const folder = transcriptFolder(sessionManager);
+	const path = join(folder ?? tmpdir(), `pi-tiller-result-${randomUUID()}.md`);
+	if (folder) mkdirSync(folder, { recursive: true });
+	else if (temporary.push(path) === 1) process.once("exit", removeTemporary);
 	writeFileSync(path, text, { mode: 0o600 });
 	return path;
+}
+
+function removeTemporary(): void {
+	for (const path of temporary) rmSync(path, { force: true });
 }

@@ -1,57 +1,68 @@
-import { validateToolArguments } from "@earendil-works/pi-ai";
+// Declares the `subagent` tool. What runs its calls is loaded while the first request is in flight.
 import type { ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { whileNextRequestIsInFlight } from "../host/idle.ts";
 import { claimTool } from "../host/tools.ts";
 import { lazy } from "../lazy.ts";
-import { oneLine, say } from "../ui/say.ts";
-import { type Agent, readAgents } from "./agents/agents.ts";
+import { say } from "../ui/say.ts";
+import { readAgents } from "./agents/agents.ts";
+import { listAgents } from "./agents/listing.ts";
 import type { SubagentDetails } from "./child/report.ts";
-import type { Dispatcher } from "./dispatch.ts";
+import type { Dispatch } from "./dispatch.ts";
+import { rememberLastRequest } from "./fork/last-request.ts";
 import { type Parent, SUBAGENT_TOOL } from "./parent.ts";
-import { SubagentCall } from "./request.ts";
+import type { OpenRegistry } from "./registry.ts";
+import { SubagentCall, withoutPlaceholders } from "./request.ts";
+import { untoldRuns } from "./stored.ts";
+import { installWorkspaces } from "./workspace/install.ts";
+import type { Workspaces } from "./workspace/types.ts";
 
 const loadDispatch = lazy(() => import("./dispatch.ts"));
-const loadRenderers = lazy(() => import("./view/card.ts"));
 
 const USAGE = `Run subtasks on other models; returns each answer with evidence. A child sees only its task and cannot commit.
 Give agent+task, tasks (parallel) or chain (in order; {previous} is the last answer).
-Per task: writable (files or folders it may change), verify (command run afterwards; must exit 0), timeout (seconds), resume (a finished child's id, for a follow-up).`;
+Per task, or beside a list: writable (paths it may change), verify (command that must exit 0), timeout (seconds), cwd, isolation:"worktree" (works in a copy, merged on success), context:"fork" (sees this conversation).
+resume (a child's id) + task follows up, or steers it while it runs. background returns ids at once; results arrive later. stop takes an id.`;
 
-/** Returns whether the tool is ours. */
-export async function offerSubagentTool(parent: Parent, ctx: ExtensionContext): Promise<boolean> {
-	const agents = readAgents(ctx.cwd).filter(({ shadowedBy }) => !shadowedBy);
-	for (const { path, problem } of agents) if (problem) say(ctx, `pi-tiller: ${path}: ${problem}.`, "warning");
+export interface OfferedTool {
+	agentNames: string[];
+	workspaces: Workspaces;
+}
 
-	let dispatcher: Promise<Dispatcher> | undefined;
-	function prepare(): Promise<Dispatcher> {
-		dispatcher ??= loadDispatch().then(({ createDispatcher }) => createDispatcher(parent, ctx, agents));
-		return dispatcher;
-	}
-
+/** Returns nothing if another extension owns the tool's name. */
+export async function offerTool(
+	parent: Parent,
+	registry: OpenRegistry,
+	ctx: ExtensionContext,
+): Promise<OfferedTool | undefined> {
+	const { pi } = parent;
+	const listing = listAgents(readAgents(ctx.cwd), ctx.modelRegistry, parent.routing.config);
 	const tool: ToolDefinition<typeof SubagentCall, SubagentDetails> = {
 		name: SUBAGENT_TOOL,
 		label: "subagent",
-		description: `${USAGE}\nAgents:\n${agents.map(listing).join("\n") || "none yet; the user can run /tiller setup"}`,
+		description: `${USAGE}\nAgents:\n${listing.text}`,
 		parameters: SubagentCall,
 		exposure: "model-only",
-		execute: async (_id, call, signal, onUpdate, ctx) => (await prepare())(call, ctx, signal, onUpdate),
-		...(ctx.mode === "tui" ? await loadRenderers() : {}),
+		prepareArguments: (args) => withoutPlaceholders(args) as SubagentCall,
+		execute: async (...call) => (await prepare()).execute(...call),
 	};
-	if (!claimTool(parent.pi, ctx, tool)) return false;
+	if (!claimTool(pi, ctx, tool)) return undefined;
+	if (listing.warning) say(ctx, listing.warning, "warning");
 
+	let dispatch: Promise<Dispatch> | undefined;
+	// Registered before the workspaces' own handler, so that children stop before their copies go.
+	pi.on("session_shutdown", async (event) => (await dispatch)?.close(event));
+	const workspaces = installWorkspaces(pi);
+	const delegator = { parent, registry, workspaces, lastRequest: rememberLastRequest(pi) };
+	function prepare(): Promise<Dispatch> {
+		dispatch ??= loadDispatch().then(({ createDispatch }) => createDispatch(delegator, ctx));
+		return dispatch;
+	}
 	// If the set-up fails, the first call reports that.
-	whileNextRequestIsInFlight(parent.pi, () => {
-		prepare().catch(() => {});
-		// Pi compiles a schema's validator on its first use.
-		validateToolArguments(tool, { type: "toolCall", id: "", name: tool.name, arguments: { tasks: [{ task: "" }] } });
-	});
-
-	return true;
-}
-
-function listing({ name, scope, description, model, problem }: Agent): string {
-	if (scope === "project") return `- ${name} (this project's; the user is asked first)`;
-	return problem
-		? `- ${name} (its file is broken)`
-		: `- ${name} (${oneLine(model ?? "no model", 100)}): ${oneLine(description, 200)}`;
+	whileNextRequestIsInFlight(pi, () => void prepare().catch(() => {}));
+	// The set-up also tells the model of results that it missed, which cannot wait that long.
+	const catchUp = async () =>
+		void (!dispatch && untoldRuns(ctx.sessionManager.getBranch()).length > 0 && (await prepare()));
+	pi.on("session_tree", catchUp);
+	await catchUp();
+	return { agentNames: listing.names, workspaces };
 }

@@ -1,10 +1,11 @@
+// Finds a moment for one-time set-up: while the parent waits for its model.
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 
 /** Pi has no event for a request having left. Node's `fetch` announces it here. */
 const BODY_SENT = "undici:request:bodySent";
 
-/** Does one-time set-up when nothing waits for it: earlier it would hold the request back, later the reply. */
+/** Runs `work` once. Any earlier it would delay the request, and any later the reply. */
 export function whileNextRequestIsInFlight(pi: ExtensionAPI, work: () => void): void {
 	const subscriptions = [
 		pi.on("before_provider_request", () => {

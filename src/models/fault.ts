@@ -66,7 +66,3 @@ export function withoutJson(text: string): string {
 	const words = message?.replace(/\\n/g, " ").replace(/\\(["/\\])/g, "$1") ?? start.replace(/[{<].*/s, "");
 	return oneLine(words.replace(/^(?:[\w -]+ \(\d{3}\)|\d{3}\b):?/, "").replace(/[:\s]+$/, ""), 160);
 }
-
-export function providerFault(reply: AssistantMessage): string | undefined {
-	return reply.stopReason === "error" ? faultOf(reply)?.detail : undefined;
-}

@@ -1,133 +1,48 @@
-import { existsSync, symlinkSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { SessionManager } from "@earendil-works/pi-coding-agent";
 import { describe, expect, test, vi } from "vitest";
 import { agentFile } from "../support/agents.ts";
 import { isMinimal } from "../support/dsh.ts";
 import { call, calling } from "../support/server.ts";
 import { testWorkspace } from "../support/session.ts";
-import { commitAll, git, startParent } from "./support.ts";
+import { startParent } from "./support.ts";
 
 const TASK = { agent: "worker", task: "a" };
 const bash = (command) => calling("bash", { command });
 const write = (path) => call("write", { path, content: "x" });
 const withAgent = (fields) => ({ "agents/worker.md": agentFile(fields) });
 
-describe("writable", () => {
-	test("refuses writes through .., links and look-alike prefixes", async () => {
-		const pi = await startParent({ files: { "src/a": "", "other/a": "" } });
-		symlinkSync("../other", join(pi.cwd, "src/link"));
-		symlinkSync("../other/new", join(pi.cwd, "src/dangling"));
-		const refused = ["src/../b", "src-old/b", "src/link/b", "src/dangling", "~/b"].map(write);
-		const edit = call("edit", { path: "other/a", edits: [{ oldText: "a", newText: "b" }] });
-		const { child } = await pi.delegate({ ...TASK, writable: ["src"] }, [
-			{ calls: [...refused, edit, write("src/deep/ok")] },
-		]);
-		expect(pi.childRequests()[1].toolResults.map((text) => text.startsWith("Refused"))).toEqual([
-			...Array(6).fill(true),
-			false,
-		]);
-		expect(child.changed).toEqual(["src/deep/ok"]);
-	});
+test("a child cannot delegate", async () => {
+	const pi = await startParent({ agentFiles: withAgent({ tools: "bash, subagent" }) });
+	await pi.delegate(TASK);
+	expect(pi.childRequests()[0].tools).toEqual(["bash"]);
+});
 
+describe("the agent's limits", () => {
 	test.each([
-		["a repository", commitAll],
-		["a plain folder", () => {}],
-	])("reports what a command changed outside, in %s", async (_where, prepare) => {
-		const script = "echo 1 > src/in; echo 2 >> dirty; rm gone; echo 3 > '新 file'; echo 4 >> .env";
-		const files = {
-			"src/a": "",
-			dirty: "",
-			gone: "",
-			untouched: "",
-			".env": "",
-			".gitignore": ".env",
-			"run.sh": script,
-		};
-		const pi = await startParent({ files });
-		prepare(pi.cwd);
-		for (const path of ["dirty", "untouched"]) pi.write(path, "the user's own edit");
-		const { child, text } = await pi.delegate({ ...TASK, writable: ["src"] }, [bash("sh run.sh; echo 5 > ../beyond")]);
-		const outside = [".env", join(pi.root, "beyond"), "dirty", "gone", "新 file"];
-		expect([child.outside.sort(), child.changed.sort()]).toEqual([outside, [...outside, "src/in"].sort()]);
-		expect(text).toContain("WARNING, a command changed files outside writable");
+		["the default tools", {}, ["read"]],
+		["those that it names", { tools: "read, ls, grep, write" }, ["read", "ls"]],
+	])("disallowedTools is taken from %s", async (_what, fields, tools) => {
+		const pi = await startParent({ agentFiles: withAgent({ ...fields, disallowedTools: "Write, Edit, Bash, Grep" }) });
+		const editor = call("str_replace_editor", { command: "create", path: "x", file_text: "" });
+		await pi.delegate(TASK, [{ calls: [write("x"), editor, call("bash", { command: "touch x" })] }]);
+		expect([pi.childRequests()[0].tools, existsSync(join(pi.cwd, "x"))]).toEqual([tools, false]);
 	});
 
-	test.each([
-		["an inner repository", (cwd) => [commitAll(cwd), commitAll(join(cwd, "lib"))], []],
-		["a submodule", (cwd) => [commitAll(join(cwd, "lib")), commitAll(cwd)], []],
-		["a project that an outer repository ignores", (cwd) => commitAll(join(cwd, "..")), ["../.gitignore"]],
-	])("sees each change inside %s", async (_where, prepare, ignoreFiles) => {
-		const pi = await startParent({ files: { "lib/a": "", "run.sh": "echo 1 >> lib/a" } });
-		for (const path of ignoreFiles) pi.write(path, "*");
-		prepare(pi.cwd);
-		for (const _time of ["clean", "dirty"]) {
-			expect((await pi.delegate({ ...TASK, writable: [] }, [bash("sh run.sh")])).child.outside).toEqual(["lib/a"]);
-		}
+	test("a command pattern binds each call", async () => {
+		const pi = await startParent({ agentFiles: withAgent({ tools: "Bash(echo:*)" }) });
+		await pi.delegate(TASK, [bash("echo hi"), bash("touch x")]);
+		expect(pi.childRequests().at(-1).toolResults).toEqual(["hi\n", expect.stringMatching(/^Refused/)]);
 	});
 
-	test("does not blame a command for transcripts in a session folder inside the project", async () => {
-		const workspace = await testWorkspace({ agentFiles: withAgent() });
-		const sessionManager = SessionManager.create(workspace.cwd, join(workspace.cwd, "sessions"));
-		const pi = await startParent({ workspace, sessionManager });
-		const { children } = await pi.delegate(
-			{ tasks: [TASK, { ...TASK, task: "b" }], writable: ["begun"] },
-			{
-				a: [bash("touch begun; until grep -rq 'FINIS[H]' sessions; do sleep 0.05; done")],
-				b: [bash("until [ -e begun ]; do sleep 0.05; done"), "FINISH"],
-			},
-		);
-		expect(children.flatMap(({ outside }) => outside)).toEqual([]);
+	test("maxTurns allows that many replies, and a child that needs more fails", async () => {
+		const pi = await startParent({ agentFiles: withAgent({ maxTurns: 2 }) });
+		expect((await pi.delegate(TASK, [bash("true"), "Finished."])).child.outcome).toBe("done");
+		const { child } = await pi.delegate(TASK, () => ({ text: "So far", ...bash("true") }));
+		expect(child).toMatchObject({ outcome: "failed", reason: expect.stringContaining("maxTurns"), answer: "So far" });
+		expect(pi.childRequests()).toHaveLength(4);
 	});
-
-	test("takes no patterns", async () => {
-		const pi = await startParent();
-		expect((await pi.delegate({ ...TASK, writable: ["src/**"] })).text).toMatch(/not patterns\. Nothing was run/);
-	});
-});
-
-test("parallel children's changes are told apart, and a file that both wrote is named", async () => {
-	const pi = await startParent();
-	commitAll(pi.cwd);
-	const { children, text } = await pi.delegate(
-		{ tasks: [TASK, { ...TASK, task: "b" }] },
-		{
-			a: [bash("touch left.txt; sleep 0.3"), { calls: [write("both.txt")] }],
-			b: [bash("touch right.txt; sleep 0.3"), { calls: [write("./both.txt")] }],
-		},
-	);
-	expect(children.map(({ changed }) => changed.join())).toEqual(["left.txt,both.txt", "right.txt,both.txt"]);
-	expect(text).toMatch(/^WARNING, overlap: more than one child wrote both\.txt \(worker-\w+ and worker-\w+\)\n/);
-});
-
-test("a file that children of two calls in one reply both wrote is named, and not in the next reply", async () => {
-	const pi = await startParent();
-	const writing = ({ toolResults }) => (toolResults.length > 0 ? "Written." : { calls: [write("both.txt")] });
-	await pi.delegate({ calls: [call("subagent", TASK), call("subagent", TASK)] }, writing);
-	expect(pi.requests.at(-1).toolResults.join()).toContain("more than one child wrote both.txt");
-	expect((await pi.delegate(TASK, writing)).text).not.toContain("overlap");
-});
-
-test("a child cannot delegate or commit, and a commit that slips through is reported", async () => {
-	const files = { "sneak.sh": "echo x > new; git add .; git -c user.name=T -c user.email=t@example.com commit -qm x" };
-	const pi = await startParent({ files, agentFiles: withAgent({ tools: "bash, subagent" }) });
-	commitAll(pi.cwd);
-	const head = git(pi.cwd, "rev-parse", "--short=12", "HEAD");
-	const commands = [
-		"env A=1 sh -c 'git -C . commit --allow-empty -m x'",
-		"git log --format=%s; echo git commit",
-		"sh sneak.sh",
-	];
-	const { text, child } = await pi.delegate(TASK, commands.map(bash));
-	const { tools, toolResults } = pi.childRequests().at(-1);
-	expect([tools, ...toolResults.slice(0, 2)]).toEqual([
-		["bash"],
-		expect.stringContaining("may not commit"),
-		"Start\ngit commit\n",
-	]);
-	expect(text).toContain(`HEAD moved: ${head} to `);
-	expect(child.changed).toEqual(["new"]);
 });
 
 describe("verify", () => {
@@ -206,7 +121,7 @@ describe("the parent's limits", () => {
 		const { children } = await pi.delegate({ tasks: [TASK, TASK], ...limit }, () => bash("touch late"));
 		expect(children.map(({ outcome }) => outcome)).toEqual([outcome, outcome]);
 		answer.resolve(true);
-		expect((await pi.delegate(TASK, [bash("touch next")])).child.changed).toEqual(["next"]);
+		expect((await pi.delegate(TASK, [bash("touch next")])).child.workspace.changed).toEqual(["next"]);
 		expect([confirm.mock.calls.length, existsSync(join(pi.cwd, "late"))]).toEqual([1, false]);
 	});
 });
@@ -258,5 +173,5 @@ test("a DeepSeek child gets the opening, with its role as a standing instruction
 		expect.stringMatching(/^Not run/),
 		expect.stringContaining("You are the worker."),
 	]);
-	expect([child.changed, child.notes.length]).toEqual([["made"], 1]);
+	expect([child.workspace.changed, child.notes]).toEqual([["made"], ["recovered a call written as text: bash"]]);
 });

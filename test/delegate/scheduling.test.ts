@@ -5,6 +5,7 @@ import { SessionManager } from "@earendil-works/pi-coding-agent";
 import { expect, test, vi } from "vitest";
 import { startGateway } from "../support/gateway.ts";
 import { call, calling } from "../support/server.ts";
+import { PACKAGE } from "../support/workspace.ts";
 import { startParent } from "./support.ts";
 
 const tasks = (...texts) => texts.map((task) => ({ agent: "worker", task }));
@@ -33,7 +34,17 @@ test("bad calls get an error that names the cause, and nothing runs", async () =
 	const pi = await startParent();
 	for (const [args, cause] of [
 		[{}, "exactly one of"],
-		[{ agent: "worker", task: "a", chain: tasks("b") }, "exactly one of"],
+		[{ agent: "worker", task: "a", chain: tasks("b") }, 'Drop "task" beside chain'],
+		[{ tasks: tasks("a"), chain: tasks("b") }, "drop one of them"],
+		[{ agent: "worker", task: "a", model: "opus" }, 'Drop "model"'],
+		[
+			{ tasks: [...tasks("a"), { ...tasks("b")[0], tools: ["read"] }] },
+			"Task 2 has a field that this tool does not know",
+		],
+		[{ tasks: tasks("a"), isolation: "docker" }, 'isolation "docker"; write "worktree"'],
+		[{ agent: "worker", task: "a", writable: ["src/**"] }, "not patterns"],
+		[{ tasks: ["a", "b"].map((task) => ({ resume: "x", task })) }, "Two tasks resume x"],
+		[{ stop: "nobody" }, "No child of this session"],
 		[{ tasks: [...tasks("a"), { agent: "worker" }] }, "Task 2 has no task text"],
 		[{ task: "a" }, "names no agent"],
 		[{ agent: "worker", task: "a", timeout: -1 }, "timeout of -1"],
@@ -52,6 +63,24 @@ test("bad calls get an error that names the cause, and nothing runs", async () =
 	expect(pi.childRequests()).toEqual([]);
 });
 
+test("blank placeholders are ignored", async () => {
+	const pi = await startParent();
+	const blank = { agent: "", task: " ", resume: null, verify: "", timeout: 0, cwd: "", isolation: "", context: "" };
+	const args = { ...blank, stop: "", model: "", chain: [blank], tasks: [{ ...blank, ...tasks("a")[0] }] };
+	expect(outcomesOf(await pi.delegate(args))).toEqual(["done"]);
+});
+
+test.each([
+	["a long report", "Finding. ".repeat(40), "Done.", true],
+	["a short one that is pointed at", "a.ts:3 leaks.", "See above.", true],
+	["one that is pointed at in Chinese", "a.ts 第 3 行泄漏。", "报告如上。", true],
+	["a remark", "Let me run the tests.", "Fixed.", false],
+])("of %s beside the last tool call, the parent gets what it needs", async (_what, text, final, isKept) => {
+	const pi = await startParent();
+	const { child } = await pi.delegate(tasks("a")[0], [{ text, ...calling("bash", { command: "true" }) }, final]);
+	expect(child.answer).toBe(isKept ? `${text}\n\n${final}` : final);
+});
+
 test("a chain passes each answer on verbatim, and stops at a failure", async () => {
 	const pi = await startParent();
 	const answer = "$& {previous} $1\n/skill:x";
@@ -67,10 +96,10 @@ test("an empty or cut-off answer fails, and siblings keep their results", async 
 	const pi = await startParent();
 	const result = await pi.delegate(
 		{ tasks: tasks("a", "b", "c") },
-		{ a: [{ text: " " }], b: [{ text: "Half", finish: "length" }], c: ["Whole"] },
+		{ a: [{ text: " " }, { text: " " }], b: [{ text: "Half", finish: "length" }], c: ["Whole"] },
 	);
 	expect(outcomesOf(result)).toEqual(["failed", "failed", "done"]);
-	expect(result.text).toMatch(/answer was empty[\s\S]*cut off[\s\S]*Half[\s\S]*Whole/);
+	expect(result.text).toMatch(/empty[\s\S]*output limit[\s\S]*Half[\s\S]*Whole/);
 });
 
 test("a timeout keeps the partial output", async () => {
@@ -111,6 +140,58 @@ test("a child is resumed with its context and limits, also after a restart", asy
 	expect(SessionManager.open(child.transcript).buildSessionContext().messages.at(-1).content[0].text).toBe(
 		"Child done.",
 	);
+});
+
+test("a chain that resumes one child twice keeps the first step", async () => {
+	const pi = await startParent();
+	const { child } = await pi.delegate(tasks("Begin")[0]);
+	await pi.delegate({ chain: ["Second", "Third"].map((task) => ({ resume: child.id, task })) });
+	expect(pi.childRequests().at(-1).userTexts).toEqual(["Begin", "Second", "Third"]);
+});
+
+test("the children of an unsaved session are in memory, and can be resumed after a reload", async () => {
+	const pi = await startParent({ sessionManager: SessionManager.inMemory() });
+	const { child } = await pi.delegate(tasks("Begin")[0]);
+	await pi.session.reload();
+	await pi.delegate({ resume: child.id, task: "Go on" });
+	expect([child.transcript, pi.childRequests().at(-1).userTexts]).toEqual([undefined, ["Begin", "Go on"]]);
+});
+
+test("progress names each child once, and then only those that changed", async () => {
+	const pi = await startParent();
+	const updates = [];
+	pi.session.subscribe((event) => {
+		if (event.type === "tool_execution_update") updates.push(event.partialResult.details.children);
+	});
+	const afterUpdate = (test) => async () => {
+		await vi.waitUntil(() => updates.flat().some(test), { timeout: 20_000 });
+		return { text: "Late", hang: false };
+	};
+	const b = afterUpdate(({ outcome }) => outcome === "done");
+	const slowly = async () => ({ ...(await b()), ...calling("read", { path: "none" }) });
+	await pi.delegate(
+		{ tasks: tasks("a", "b") },
+		{ b: [slowly, afterUpdate(({ usage, task }) => task === "b" && usage["acme/worker"])] },
+	);
+	expect([updates[0], updates.at(-1)].map((update) => update.map(({ task }) => task))).toEqual([["a", "b"], ["b"]]);
+	expect(
+		updates
+			.flat()
+			.map(({ answer }) => answer)
+			.join(""),
+	).toBe("");
+});
+
+test("with one agent, delegation adds under 2,600 bytes to a request", async () => {
+	const sizes = [];
+	for (const extensions of [[], undefined]) {
+		const pi = await startParent({ extensions });
+		await pi.prompt("hello");
+		// The skill's path counts as that of a usual installation.
+		sizes.push(Buffer.byteLength(pi.requests[0].raw.replace(PACKAGE, "x".repeat(60))));
+	}
+	expect(sizes[1] - sizes[0]).toBeGreaterThan(0);
+	expect(sizes[1] - sizes[0]).toBeLessThan(2600);
 });
 
 test("a child that is resumed on another branch knows nothing of the first", async () => {

@@ -2,7 +2,7 @@ import type { Usage } from "@earendil-works/pi-ai";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { authorOf } from "../../branch/entries.ts";
 import { formatModelId } from "../../config/model-ref.ts";
-import { childrenIn } from "../../delegate/child/report.ts";
+import { usageInResults } from "../../delegate/stored.ts";
 import { addUsage, formatCost, promptTokens, totalUsage } from "../../models/usage.ts";
 
 /** The session's cache-hit rate and cost, in all and by model, children included. */
@@ -17,7 +17,7 @@ export function spending(entries: SessionEntry[]): string[] {
 			addUsage(byModel, "summaries", entry.usage);
 		}
 	}
-	for (const [model, usage] of childrenIn(entries).flatMap((child) => Object.entries(child.usage))) {
+	for (const [model, usage] of usageInResults(entries)) {
 		addUsage(byModel, model, usage);
 	}
 	const used = Object.entries(byModel).filter(([, usage]) => usage.totalTokens > 0);

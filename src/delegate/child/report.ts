@@ -1,12 +1,8 @@
+// What is known of one run of a child: the events that it emits, and the report that they add up to.
 import type { Usage } from "@earendil-works/pi-ai";
-import type { SessionEntry } from "@earendil-works/pi-coding-agent";
-import { oneLine } from "../../ui/say.ts";
-import { SUBAGENT_TOOL } from "../parent.ts";
-import type { Task } from "../request.ts";
+import type { WorkspaceReport } from "../workspace/types.ts";
 
 export type Outcome = "queued" | "running" | "done" | "failed" | "refused" | "aborted" | "skipped";
-
-export const ABORTED = { outcome: "aborted", reason: "the user aborted" } as const;
 
 export interface Check {
 	command: string;
@@ -15,62 +11,105 @@ export interface Check {
 	output: string;
 }
 
-/** What is known of one child. It is stored in the parent's session, as the details of the tool result. */
+/** Plain data that is never changed: each event makes a new one. It is stored in the session. */
 export interface ChildReport {
+	/** The child's name for the user and the model. A resumed child keeps it. */
 	id: string;
+	/** Tells apart the runs of one child. */
+	run: string;
 	agent: string;
+	/** The start of the task, on one line. */
 	task: string;
+	/** These four are as the call or the agent gave them. A later run of the child keeps them. */
 	writable?: string[];
+	cwd?: string;
+	isolation?: "worktree";
+	context?: "fork";
+	/** No tool call waits for it. Its result reaches the parent as a message. */
+	background?: boolean;
 	outcome: Outcome;
 	/** Why the outcome is not `done`. */
 	reason?: string;
-	/** The `provider/model:thinking` that is answering, or answered last. */
+	/** The `provider/model:thinking` that is answering, or answered last. Absent if none was asked. */
 	model?: string;
 	/** What it is doing just now. */
 	action?: string;
 	/** Fallbacks, clamped levels, missing tools and repairs. */
 	notes: string[];
-	changed: string[];
-	/** Changed while its command and a sibling's both ran. */
-	maybeChanged: string[];
-	/** Changed by its commands, outside `writable`. */
-	outside: string[];
-	movedHead?: string;
 	check?: Check;
+	/** What it changed. Absent if it never began. */
+	workspace?: WorkspaceReport;
 	/** By `provider/model`. */
 	usage: Record<string, Usage>;
+	/** When it left the queue, as `Date.now()`. No event marks the passing seconds. */
+	startedAt?: number;
+	/** How long it ran. Zero until it has ended. */
 	seconds: number;
+	/** Its session file. Absent under `--no-session`. */
 	transcript?: string;
-	/** Where in the transcript it ended. Forks of the parent share the file, and each resumes from its own place. */
+	/** Where in the transcript it ended. Each fork of the parent resumes it from its own place. */
 	lastEntry?: string;
 	answer: string;
 }
 
+export interface Ending {
+	outcome: Exclude<Outcome, "queued" | "running">;
+	reason?: string;
+}
+
+type Settings = "agent" | "writable" | "cwd" | "isolation" | "context";
+
+export type ChildEvent =
+	| ({ type: "admitted" } & Pick<ChildReport, Settings>)
+	| { type: "backgrounded" }
+	| { type: "started"; startedAt: number }
+	| { type: "opened"; transcript?: string }
+	| { type: "asked"; model: string }
+	| { type: "acted"; action: string }
+	| { type: "noted"; note: string }
+	/** `usage` is the model's total for this run. */
+	| { type: "spent"; model: string; usage: Usage }
+	| { type: "answered"; answer: string }
+	| { type: "closed"; lastEntry?: string }
+	| { type: "checked"; check: Check }
+	/** The only event that may follow `ended`, when kept work is applied. */
+	| { type: "worked"; workspace: WorkspaceReport }
+	| ({ type: "ended"; at: number } & Ending);
+
+export type Emit = (event: ChildEvent) => void;
+
+export function reduce(report: ChildReport, event: ChildEvent): ChildReport {
+	switch (event.type) {
+		case "backgrounded":
+			return { ...report, background: true };
+		case "started":
+			return { ...report, outcome: "running", startedAt: event.startedAt };
+		case "noted":
+			return { ...report, notes: [...new Set([...report.notes, event.note])] };
+		case "spent":
+			return { ...report, usage: { ...report.usage, [event.model]: event.usage } };
+		case "ended": {
+			const { outcome, reason, at } = event;
+			const seconds = (at - (report.startedAt ?? at)) / 1000;
+			return { ...report, outcome, reason, seconds, action: undefined };
+		}
+		default: {
+			const { type: _type, ...fields } = event;
+			return { ...report, ...fields };
+		}
+	}
+}
+
+export function queuedReport(names: Pick<ChildReport, "id" | "run" | "agent" | "task">): ChildReport {
+	return { ...names, outcome: "queued", notes: [], usage: {}, seconds: 0, answer: "" };
+}
+
+export function hasEnded({ outcome }: ChildReport): boolean {
+	return outcome !== "queued" && outcome !== "running";
+}
+
+/** The details of a `subagent` result, of its progress, and of a message with background results. */
 export interface SubagentDetails {
+	/** In progress, only the children that changed since the last update, without their answers. */
 	children: ChildReport[];
-}
-
-export function childrenIn(entries: SessionEntry[]): ChildReport[] {
-	return entries.flatMap((entry) => {
-		if (entry.type !== "message" || entry.message.role !== "toolResult" || entry.message.toolName !== SUBAGENT_TOOL)
-			return [];
-		return (entry.message.details as Partial<SubagentDetails> | undefined)?.children ?? [];
-	});
-}
-
-export function queuedReport({ agent = "", resume, task }: Task): ChildReport {
-	const name = oneLine(agent || (resume ?? ""), 64);
-	return {
-		id: resume || `${name}-${Math.random().toString(36).slice(2, 8)}`,
-		agent: name,
-		task: oneLine(task, 400),
-		outcome: "queued",
-		notes: [],
-		changed: [],
-		maybeChanged: [],
-		outside: [],
-		usage: {},
-		seconds: 0,
-		answer: "",
-	};
 }

@@ -1,44 +1,31 @@
+// The parts of a child's Pi session that stand in for the user's own set-up.
 import { type Api, InMemoryCredentialStore } from "@earendil-works/pi-ai";
 import {
 	DefaultResourceLoader,
 	type ExtensionAPI,
-	type ExtensionFactory,
 	type ModelRegistry,
 	ModelRuntime,
 	SettingsManager,
 } from "@earendil-works/pi-coding-agent";
 
-/** One for the dry run, and as many as can run at once. */
-const SPARE_RESOURCES = 5;
-
-/** A loader that holds our one extension, and that extension's API. It serves one child. */
-interface Resources {
-	loader: DefaultResourceLoader;
-	pi: ExtensionAPI;
-}
-
-/** The parts of a child that do not depend on its task, made ahead of need. */
-export interface ChildRuntime {
-	/** Every request goes through the parent's registry, with its logins, headers and providers. */
-	models: ModelRuntime;
+/** Shared by all children. Each request goes through the parent's logins, headers and providers. */
+export interface ChildProviders {
+	runtime: ModelRuntime;
 	/** Makes a provider's models usable. */
 	connect(provider: string): void;
-	takeResources(): Promise<Resources>;
 }
 
-export async function createChildRuntime(registry: ModelRegistry, equip: ExtensionFactory): Promise<ChildRuntime> {
-	const models = await ModelRuntime.create({
+export async function createChildProviders(registry: ModelRegistry): Promise<ChildProviders> {
+	const runtime = await ModelRuntime.create({
 		modelsPath: null,
 		credentials: new InMemoryCredentialStore(),
 		refreshOnCreate: false,
 	});
-	const spares = await Promise.all(Array.from({ length: SPARE_RESOURCES }, () => loadResources(equip)));
 	return {
-		models,
-		takeResources: async () => spares.pop() ?? loadResources(equip),
+		runtime,
 		connect(id) {
-			if (models.getRegisteredNativeProvider(id)) return;
-			models.registerNativeProvider({
+			if (runtime.getRegisteredNativeProvider(id)) return;
+			runtime.registerNativeProvider({
 				id,
 				name: id,
 				auth: { apiKey: { name: id, resolve: async () => ({ auth: {} }) } },
@@ -50,7 +37,8 @@ export async function createChildRuntime(registry: ModelRegistry, equip: Extensi
 	};
 }
 
-async function loadResources(equip: ExtensionFactory): Promise<Resources> {
+/** A loader that holds one empty extension and nothing else, with that extension's API. */
+export async function emptyResources(): Promise<{ loader: DefaultResourceLoader; pi: ExtensionAPI }> {
 	const { promise: pi, resolve: keepApi } = Promise.withResolvers<ExtensionAPI>();
 	const loader = new DefaultResourceLoader({
 		// Everything comes from the parent, so the loader is pointed where it finds nothing.
@@ -62,15 +50,8 @@ async function loadResources(equip: ExtensionFactory): Promise<Resources> {
 		noPromptTemplates: true,
 		noThemes: true,
 		noContextFiles: true,
-		extensionFactories: [
-			(api) => {
-				keepApi(api);
-				return equip(api);
-			},
-		],
+		extensionFactories: [keepApi],
 	});
 	await loader.reload();
-	const [failure] = loader.getExtensions().errors;
-	if (failure) throw new Error(failure.error);
 	return { loader, pi: await pi };
 }

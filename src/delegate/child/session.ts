@@ -1,90 +1,115 @@
-import { mkdtempSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+// Makes a child's session: a real Pi session with the parent's instructions, the agent's role, the
+// parent's tools behind the child's workspace, and no extension but our own.
 import {
 	type AgentSession,
 	type BuildSystemPromptOptions,
 	createAgentSession,
-	type NormalizedBuildSystemPromptOptions,
-	SessionManager,
+	type ExtensionAPI,
+	type SessionManager,
 	SettingsManager,
+	type ToolDefinition,
+	type ToolInfo,
 } from "@earendil-works/pi-coding-agent";
 import { SKILLS_DIR } from "../../host/package.ts";
-import type { UsableModel } from "../../models/resolve.ts";
-import type { Job } from "../job.ts";
-import { childTool } from "./tools.ts";
+import { streamChildThroughLayers } from "../../host/stream.ts";
+import { lazy } from "../../lazy.ts";
+import type { ChildModels } from "../../models/child.ts";
+import { followFork } from "../fork/fork.ts";
+import { borrowHooks } from "../hooks/borrow.ts";
+import type { ToolInput } from "../workspace/types.ts";
+import { emptyResources } from "./runtime.ts";
+import type { Run } from "./spec.ts";
 
-/** A real Pi session with the parent's instructions, the agent's role, and none of the user's extensions. */
-export async function startChild(
-	job: Job,
-	{ model, ref }: UsableModel,
-	transcript?: SessionManager,
-): Promise<AgentSession> {
-	const { ctx, parent, report } = job;
-	const { granted, missing } = await job.tools.grant(ctx, job.agent.tools, job.signal);
-	job.signal.throwIfAborted();
-	if (missing.length > 0) report.notes.push(`ran without tools that the parent cannot lend: ${missing.join(", ")}`);
+const loadCallRules = lazy(() => import("../agents/calls.ts"));
 
-	const { loader, pi } = await job.runtime.takeResources();
-	pi.on("before_agent_start", ({ systemPromptOptions }) => instruct(systemPromptOptions, job));
-	pi.on("after_provider_response", async ({ headers }, child) => {
-		if (child.model) (await parent.models.quota(ctx.modelRegistry))?.observe(child.model, headers);
-	});
-	job.runtime.connect(model.provider);
+export async function openSession(run: Run, transcript: SessionManager, choice: ChildModels): Promise<AgentSession> {
+	const { model, ref } = choice.first;
+	const { spec, ctx, parent, emit } = run;
+	const { granted, missing } = await run.tools.grant(ctx, spec.agent, run.signal);
+	run.signal.throwIfAborted();
+	if (missing.length > 0)
+		emit({ type: "noted", note: `ran without tools that the parent cannot lend: ${missing.join(", ")}` });
+
+	const names = granted.map(({ name }) => name);
+	const { loader, pi } = await emptyResources();
+	equip(pi, run, names);
+	run.providers.connect(model.provider);
 	const { session } = await createAgentSession({
-		cwd: ctx.cwd,
+		cwd: run.workspace.cwd,
 		model,
 		thinkingLevel: ref.thinking,
-		modelRuntime: job.runtime.models,
+		modelRuntime: run.providers.runtime,
 		settingsManager: SettingsManager.inMemory(
 			{ ...parent.pi.getSettings(), cacheWarming: "off" },
 			{ projectTrusted: ctx.isProjectTrusted() },
 		),
-		sessionManager: transcript ?? transcriptOf(job),
+		sessionManager: transcript,
 		resourceLoader: loader,
-		customTools: granted.map((tool) => childTool(job, tool)),
-		// Named one by one, so that none of the child's own built-in tools exists. The editor only calls the others.
-		tools: [...granted.map(({ name }) => name), "str_replace_editor"],
+		customTools: granted.map((tool) => proxyOf(tool, run)),
+		// Named one by one, so that it has no built-in tool of its own. The editor only calls the others.
+		tools: [...names, "str_replace_editor"],
 	});
+	choice.equip(pi, session);
+	streamChildThroughLayers(pi, session);
 	// Not print mode, where notices go to stderr and would garble the parent's screen.
-	await session.bindExtensions({ mode: "rpc", onError: ({ error }) => report.notes.push(`internal error: ${error}`) });
-	if (!job.resumes) session.setSessionName(`subagent ${report.id}`);
+	await session.bindExtensions({
+		mode: "rpc",
+		onError: ({ error }) => emit({ type: "noted", note: `internal error: ${error}` }),
+	});
+	if (!spec.resumes) session.setSessionName(`subagent ${spec.id}`);
 	return session;
 }
 
-/** `pi --continue` looks only at the files directly in the session folder. */
-function transcriptOf({ ctx, resumes }: Job): SessionManager {
-	if (resumes?.transcript) {
-		const transcript = SessionManager.open(resumes.transcript, undefined, ctx.cwd);
-		if (resumes.lastEntry) transcript.branch(resumes.lastEntry);
-		return transcript;
-	}
-	const parentSession = ctx.sessionManager.getSessionFile();
-	const folder = parentSession
-		? join(ctx.sessionManager.getSessionDir(), "subagents")
-		: mkdtempSync(join(tmpdir(), "pi-tiller-"));
-	return SessionManager.create(ctx.cwd, folder, { parentSession });
+/** Registers all of the child's hooks. Other extensions' come last, so that they see what is sent. */
+function equip(pi: ExtensionAPI, run: Run, tools: string[]): void {
+	const { spec, ctx, parent, workspace, emit } = run;
+	const isFork = spec.context === "fork";
+	const duty = `You are a subagent, and your last message is your report. ${workspace.instructions}`;
+	const instructions = [spec.agent.role, duty].filter(Boolean).join("\n\n");
+
+	parent.equipChild(pi, { isFork });
+	pi.on("before_agent_start", ({ systemPromptOptions }) => {
+		Object.assign(systemPromptOptions, promptFrom(parent.promptOptions(), instructions));
+	});
+	if (isFork) followFork(pi, { instructions, tools, note: (note) => emit({ type: "noted", note }) });
+	borrowHooks(pi, { parent, registry: ctx.modelRegistry, onFailure: run.fail });
 }
 
-/** The parent's instructions and skills, then the agent's role. */
-function instruct(options: NormalizedBuildSystemPromptOptions, job: Job): void {
-	const parent = job.parent.promptOptions();
+function promptFrom(parent: BuildSystemPromptOptions | undefined, own: string): Partial<BuildSystemPromptOptions> {
 	// That section explains tools which a child does not have.
 	const { mcp_servers: _servers, ...sections } = parent?.sections ?? {};
-	Object.assign(options, {
+	return {
 		customPrompt: parent?.customPrompt,
-		appendSystemPrompt: [parent?.appendSystemPrompt, job.agent.role, limitsOf(job)].filter(Boolean).join("\n\n"),
+		appendSystemPrompt: [parent?.appendSystemPrompt, own].filter(Boolean).join("\n\n"),
 		contextFiles: parent?.contextFiles ?? [],
 		skills: parent?.skills?.filter(({ filePath }) => !filePath.startsWith(SKILLS_DIR)) ?? [],
 		promptGuidelines: parent?.promptGuidelines ?? [],
 		sections,
-	} satisfies Partial<BuildSystemPromptOptions>);
+	};
 }
 
-function limitsOf({ writable }: Job): string {
-	const scope =
-		writable && (writable.length > 0 ? `Change only these paths: ${writable.join(", ")}.` : "Change no file.");
-	return ["You are a subagent, and your last message is your report. Do not commit or push.", scope]
-		.filter(Boolean)
-		.join(" ");
+/** The parent's tool as the child sees it: the same declaration, run through its workspace. */
+function proxyOf(tool: ToolInfo, run: Run): ToolDefinition {
+	const { name, description, parameters, promptGuidelines, annotations } = tool;
+	return {
+		name,
+		label: name,
+		description,
+		parameters,
+		promptSnippet: run.parent.promptOptions()?.toolSnippets?.[name],
+		promptGuidelines,
+		prepareArguments: run.ctx.tools.find((parents) => parents.name === name)?.prepareArguments,
+		async execute(_id, args, signal = run.signal) {
+			const call = { name, input: args as ToolInput, readOnly: annotations?.readOnlyHint };
+			const { agent } = run.spec;
+			const hasRules = agent.readOnly || agent.commandRules.length > 0;
+			const problem = hasRules && (await loadCallRules()).callProblem(agent, tool, call.input);
+			if (problem) throw new Error(`Refused: ${problem}.`);
+			const { result, isError } = await run.workspace
+				.run(call, (input) => run.tools.run(run.ctx, { asker: run.spec.id, name, input, signal }))
+				.finally(() => run.emit({ type: "worked", workspace: run.workspace.report() }));
+			// Without `usage`: Pi counts a nested call's cost in the parent's result already.
+			return { content: result.content, details: result.details, isError };
+		},
+	};
 }

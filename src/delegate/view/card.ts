@@ -12,6 +12,7 @@ import { oneLine, printable } from "../../ui/say.ts";
 import type { ChildReport, Outcome, SubagentDetails } from "../child/report.ts";
 import { evidenceOf } from "../evidence-text.ts";
 import type { SubagentCall } from "../request.ts";
+import { warningText } from "../workspace/wording.ts";
 
 const MARKS: Record<Outcome, [color: Parameters<Theme["fg"]>[0], mark: string]> = {
 	queued: ["dim", "○"],
@@ -58,11 +59,7 @@ function headline({ id, outcome, model, seconds, usage }: ChildReport, theme: Th
 }
 
 function inBrief(child: ChildReport, theme: Theme): Component[] {
-	const warnings = [
-		...child.notes,
-		...(child.outside.length > 0 ? [`changed outside writable: ${child.outside.join(", ")}`] : []),
-		...(child.movedHead ? [`HEAD moved: ${child.movedHead}`] : []),
-	];
+	const warnings = [...child.notes, ...(child.workspace?.warnings.map((warning) => warningText(warning)) ?? [])];
 	const gist = child.reason ?? child.action ?? (child.answer || child.task);
 	return [
 		...warnings.map((warning) => new Text(theme.fg("warning", oneLine(warning)), 2, 0)),

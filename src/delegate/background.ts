@@ -1,0 +1,83 @@
+// Looks after children that no call waits for. It delivers their results, stops them when the
+// session or its branch goes away, and tells the parent of results that it missed.
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ExtensionAPI, ExtensionContext, SessionShutdownEvent } from "@earendil-works/pi-coding-agent";
+import { createDelivery, type ResultsMessage } from "../host/delivery.ts";
+import type { ChildReport } from "./child/report.ts";
+import type { LiveChild, OpenRegistry } from "./registry.ts";
+import { resultOf } from "./result.ts";
+import { mentionedIn, RESULTS_MESSAGE, untoldRuns } from "./stored.ts";
+
+/** How long leaving waits for a child whose tool ignores its signal. */
+const STOP_LIMIT_MS = 10_000;
+
+export interface Background {
+	/** Delivers these children's results together, once all of them have ended. */
+	deliver(children: LiveChild[]): void;
+	/** Stops every child. The session's next start tells the parent. */
+	close(event: SessionShutdownEvent): Promise<void>;
+}
+
+export function superviseBackground(pi: ExtensionAPI, ctx: ExtensionContext, registry: OpenRegistry): Background {
+	const delivery = createDelivery(pi, ctx, messageFor);
+	/** The runs whose results are on their way. */
+	const expected = new Set<string>();
+
+	function messageFor(reports: ChildReport[]): ResultsMessage {
+		const { content, details } = resultOf(reports, ctx, ["Results of subagents that you started earlier:"]);
+		return { customType: RESULTS_MESSAGE, content, details, display: true };
+	}
+
+	/** After a crash, a reload or a move in the tree. This wakes nobody. */
+	function catchUp(): void {
+		const runs = untoldRuns(ctx.sessionManager.getBranch()).filter((run) => !expected.has(run));
+		const reports = runs.flatMap((run) => registry.findRun(run) ?? []);
+		if (reports.length > 0) pi.sendMessage(messageFor(reports), { triggerTurn: false });
+	}
+
+	pi.on("session_before_tree", ({ preparation: { targetId } }) => {
+		const children = registry.liveChildren();
+		if (children.length === 0) return undefined;
+		const staying = new Set(
+			ctx.sessionManager
+				.getBranch(targetId)
+				.flatMap(mentionedIn)
+				.map(({ run }) => run),
+		);
+		return stopAll(
+			children.filter(({ report }) => !staying.has(report.run)),
+			"the user left its branch",
+		);
+	});
+	pi.on("session_tree", () => {
+		delivery.clear();
+		catchUp();
+	});
+	catchUp();
+
+	return {
+		close({ reason }) {
+			delivery.close();
+			return stopAll(registry.liveChildren(), reason === "reload" ? "Pi was reloaded" : "its session was closed");
+		},
+		deliver(children) {
+			if (children.length === 0) return;
+			for (const { report } of children) expected.add(report.run);
+			const results = Promise.all(children.map(({ ended }) => ended)).then(() => {
+				for (const { report } of children) expected.delete(report.run);
+				return children.map(({ report }) => report);
+			});
+			delivery.expect(results);
+		},
+	};
+}
+
+/** Afterwards every report has ended, so that none of these children uses the old session again. */
+async function stopAll(children: LiveChild[], reason: string): Promise<undefined> {
+	for (const child of children) child.stop(reason);
+	await Promise.race([
+		Promise.all(children.map(({ ended }) => ended)),
+		sleep(STOP_LIMIT_MS, undefined, { ref: false }),
+	]);
+	for (const child of children) child.emit({ type: "ended", outcome: "aborted", reason, at: Date.now() });
+}

@@ -1,0 +1,70 @@
+// A child's conversation with its model, from the choice of model to the verdict on its last reply.
+import { setImmediate } from "node:timers/promises";
+import { type AssistantMessage, contentText } from "@earendil-works/pi-ai";
+import type { SessionManager } from "@earendil-works/pi-coding-agent";
+import { formatModelRef } from "../../config/model-ref.ts";
+import { oneLine } from "../../ui/say.ts";
+import { copyConversation } from "../fork/fork.ts";
+import type { LiveChild } from "../registry.ts";
+import { openSession } from "./session.ts";
+import type { Run } from "./spec.ts";
+import { newTranscript, openTranscript } from "./transcript.ts";
+import { watchSession } from "./watch.ts";
+
+/** Resolves to why the child failed, if it did. */
+export async function converse(run: Run, child: LiveChild): Promise<string | undefined> {
+	const { spec, ctx, signal, emit } = run;
+	const earlier = spec.resumes && openTranscript(ctx.sessionManager, spec.resumes, run.workspace.cwd);
+	if (spec.resumes && !earlier) return `its transcript is gone: ${spec.resumes.transcript ?? "it was never saved"}`;
+	const choice = await (await run.parent.models.selector()).forChild({
+		list: spec.models,
+		ctx,
+		signal,
+		messages: earlier?.buildSessionContext().messages ?? spec.fork?.request.messages,
+		connect: run.providers.connect,
+		onModel(ref, note) {
+			emit({ type: "asked", model: formatModelRef(ref) });
+			if (note) emit({ type: "noted", note });
+		},
+	});
+	if ("problem" in choice) return choice.problem;
+
+	const session = await openSession(run, earlier ?? firstTranscript(run), choice);
+	const lastReply = watchSession(run, session);
+	const abort = () => void session.abort();
+	signal.addEventListener("abort", abort);
+	// Pi ignores an abort that comes while it is still preparing the run.
+	session.subscribe(({ type }) => type === "agent_start" && signal.aborted && abort());
+	for (const message of child.earlySteering ?? []) session.agent.steer(message);
+	child.earlySteering = undefined;
+	child.session = session;
+	emit({ type: "opened", transcript: session.sessionFile });
+	try {
+		// One turn of the event loop frees the connection of the last reply, which saves a handshake.
+		await setImmediate();
+		signal.throwIfAborted();
+		await session.prompt(spec.task, { expandPromptTemplates: false });
+		return choice.failure() ?? failureOf(lastReply());
+	} finally {
+		signal.removeEventListener("abort", abort);
+		child.session = undefined;
+		if (session.agent.hasQueuedMessages())
+			emit({ type: "noted", note: "it ended before it read a message sent to it" });
+		emit({ type: "closed", lastEntry: session.sessionManager.getLeafId() ?? undefined });
+		session.dispose();
+	}
+}
+
+function firstTranscript({ spec: { id, fork }, ctx, workspace }: Run): SessionManager {
+	const transcript = newTranscript(ctx.sessionManager, id, workspace.cwd);
+	if (fork) copyConversation(transcript, fork.request, fork.reply);
+	return transcript;
+}
+
+function failureOf(reply: AssistantMessage | undefined): string | undefined {
+	if (!reply) return "it gave no answer";
+	if (reply.stopReason === "error") return oneLine(reply.errorMessage ?? "the request failed", 400);
+	if (reply.stopReason === "length") return "its answer was cut off at the output limit";
+	if (reply.stopReason !== "stop") return "it stopped before its answer was complete";
+	return contentText(reply.content).trim() ? undefined : "its answer was empty";
+}

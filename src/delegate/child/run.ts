@@ -1,0 +1,62 @@
+// Takes one child from the queue to its outcome: workspace, conversation, check, merge.
+import { contentText } from "@earendil-works/pi-ai";
+import { messageOf } from "../../errors.ts";
+import type { LiveChild } from "../registry.ts";
+import type { Workspace } from "../workspace/types.ts";
+import { converse } from "./conversation.ts";
+import type { Check } from "./report.ts";
+import type { ChildSpec, Run, Surroundings } from "./spec.ts";
+
+const CHECK_TAIL = { lines: 30, characters: 2000 };
+
+/** Always ends the child's report, and never rejects. */
+export async function runChild(spec: ChildSpec, child: LiveChild, around: Surroundings): Promise<void> {
+	const { emit, signal: stopped } = child;
+	if (stopped.aborted) return;
+	emit({ type: "started", startedAt: Date.now() });
+	const failure = new AbortController();
+	const fail = (reason: string) => failure.abort(reason);
+	const signal = AbortSignal.any([stopped, failure.signal]);
+	const deadline = spec.timeout && setTimeout(fail, spec.timeout * 1000, `timed out after ${spec.timeout} s`);
+
+	let workspace: Workspace | undefined;
+	let reason: string | undefined;
+	try {
+		workspace = await spec.openWorkspace();
+		emit({ type: "worked", workspace: workspace.report() });
+		const run: Run = { ...around, spec, workspace, signal, emit, fail };
+		reason = await converse(run, child).catch(messageOf);
+		if (reason && signal.aborted) reason = signal.reason;
+		clearTimeout(deadline);
+		if (spec.verify && child.report.model) {
+			stopped.throwIfAborted();
+			const check = await verify({ ...run, signal: stopped }, spec.verify);
+			emit({ type: "checked", check });
+			if (check.exitCode !== 0) reason ??= "its check failed";
+		}
+	} catch (error) {
+		reason = messageOf(error);
+	}
+	clearTimeout(deadline);
+
+	const wasStopped = reason !== undefined && stopped.aborted;
+	if (workspace) emit({ type: "worked", workspace: await workspace.close(!reason) });
+	if (child.report.workspace?.landing?.state === "kept") reason ??= "its work was not merged";
+	const outcome = wasStopped ? "aborted" : reason ? "failed" : "done";
+	emit({ type: "ended", outcome, reason: wasStopped ? stopped.reason : reason, at: Date.now() });
+}
+
+async function verify({ spec, workspace, tools, ctx, signal, emit }: Run, command: string): Promise<Check> {
+	emit({ type: "acted", action: `checking: ${command}` });
+	const { result, isError } = await workspace.check(
+		spec.timeout ? { command, timeout: spec.timeout } : { command },
+		(input) => tools.run(ctx, { asker: spec.id, name: "bash", input, signal }),
+	);
+	const { exit_code, output } = (result.structuredContent ?? {}) as { exit_code?: number; output?: string };
+	const text = (output ?? contentText(result.content)).trimEnd();
+	const tail = text.slice(-CHECK_TAIL.characters).toWellFormed().split("\n").slice(-CHECK_TAIL.lines);
+	// An extension that replaces bash, or rewrites its result, leaves only the text and the error flag.
+	const stated = /exited with code (\d+)$/.exec(tail.at(-1) ?? "")?.[1];
+	const exitCode = exit_code ?? (isError ? (stated ? Number(stated) : undefined) : 0);
+	return { command, exitCode, output: tail.join("\n") };
+}

@@ -1,0 +1,74 @@
+// Turns what happens in a child's session into the child's events.
+import { type AssistantMessage, contentText, type Usage } from "@earendil-works/pi-ai";
+import type { AgentSession } from "@earendil-works/pi-coding-agent";
+import { authorOf, hasToolCall } from "../../branch/entries.ts";
+import { formatModelId, type ModelId } from "../../config/model-ref.ts";
+import { addUsage } from "../../models/usage.ts";
+import { notesIn } from "../../ui/notes.ts";
+import { oneLine } from "../../ui/say.ts";
+import { describeCall } from "../parent-tools.ts";
+import type { Run } from "./spec.ts";
+
+/** Text of this size beside a tool call says more than what the call is for. */
+const REPORT_BYTES = 200;
+const POINTS_BACK =
+	/\b(?:above|earlier|previous(?:ly)?|preceding|already)\b|[如见以]上|上[面述文方一]|前[面文述]|刚才/i;
+
+/** Returns a function that gives the newest reply. Disposing of the session ends the watch. */
+export function watchSession({ spec, emit, fail }: Run, session: AgentSession): () => AssistantMessage | undefined {
+	const { maxTurns = Number.POSITIVE_INFINITY } = spec.agent;
+	const spent: Record<string, Usage> = {};
+	let reply: AssistantMessage | undefined;
+	let besideLastCall = "";
+	let action = "";
+	let turns = 0;
+
+	function act(now: string): void {
+		if (now !== action) emit({ type: "acted", action: now });
+		action = now;
+	}
+
+	function spend(author: ModelId, usage: Usage): void {
+		const model = formatModelId(author);
+		addUsage(spent, model, usage);
+		emit({ type: "spent", model, usage: spent[model] ?? usage });
+	}
+
+	function read(message: AssistantMessage): void {
+		reply = message;
+		if (message.stopReason !== "error") turns++;
+		spend(authorOf(message), message.usage);
+		const text = contentText(message.content);
+		if (!text.trim()) return;
+		if (hasToolCall(message)) besideLastCall = text;
+		emit({ type: "answered", answer: onlyPointsAt(besideLastCall, text) ? `${besideLastCall}\n\n${text}` : text });
+	}
+
+	session.subscribe((event) => {
+		if (event.type === "turn_start") {
+			if (turns >= maxTurns) fail(`it was not finished after ${maxTurns} turns, the agent's maxTurns`);
+			act("waiting for the model");
+		} else if (event.type === "message_update") {
+			act(event.assistantMessageEvent.type.startsWith("thinking") ? "thinking" : "writing");
+		} else if (event.type === "message_end" && event.message.role === "assistant") {
+			read(event.message);
+		} else if (event.type === "compaction_end" && event.result?.usage && session.model) {
+			spend(session.model, event.result.usage);
+		} else if (event.type === "tool_execution_start" && !event.parentToolCallId) {
+			act(describeCall(event.toolName, event.args ?? {}));
+		} else if (event.type === "auto_retry_start") {
+			act(`retrying after ${oneLine(event.errorMessage, 80)}`);
+		} else if (event.type === "entry_appended") {
+			const [note] = notesIn([event.entry]);
+			if (note && note.kind !== "asked-again") emit({ type: "noted", note: note.text });
+		}
+	});
+	return () => reply;
+}
+
+/** Some models write their report beside a last call, and then end with "See above." */
+function onlyPointsAt(earlier: string, final: string): boolean {
+	if (earlier === "" || earlier === final) return false;
+	const [before, after] = [Buffer.byteLength(earlier), Buffer.byteLength(final)];
+	return (before >= REPORT_BYTES && before > after) || (after < REPORT_BYTES && POINTS_BACK.test(final));
+}

@@ -1,0 +1,173 @@
+// The session's children, live and stored. The tool, the cards, the viewer and the commands all go
+// through it, so a child outlives the call that started it.
+import type { UserMessage } from "@earendil-works/pi-ai";
+import type { AgentSession, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { type ChildEvent, type ChildReport, type Emit, hasEnded, reduce } from "./child/report.ts";
+import { CHILD_ENTRY, mentionedIn, storedRuns } from "./stored.ts";
+
+/** A run that has not ended. Only its runner holds this. */
+export interface LiveChild {
+	readonly report: ChildReport;
+	emit: Emit;
+	/** Its reason is the sentence that says who stopped the child. */
+	signal: AbortSignal;
+	stop(reason: string): void;
+	ended: Promise<void>;
+	/** Resolves when its call need not wait any longer: it has ended, or is in the background. */
+	released: Promise<void>;
+	/** Set while it has a conversation. */
+	session?: AgentSession;
+	/** Steering that came before its conversation began. Unset from then on. */
+	earlySteering?: UserMessage[];
+}
+
+export interface Registry {
+	/** The latest run of every child, oldest first. Empty before `session_start`. */
+	list(): ChildReport[];
+	/** The latest run of one child. If it was resumed on several branches, this branch's. */
+	find(id: string): ChildReport | undefined;
+	/** One run as it is now, which may be further on than a stored result says. */
+	findRun(run: string): ChildReport | undefined;
+	/** The runs that are queued or running. Reads nothing stored, so it is cheap. */
+	live(): ChildReport[];
+	/** Calls back after every event of every child, until the returned function is called. */
+	subscribe(listener: (report: ChildReport, event: ChildEvent) => void): () => void;
+	/** Exists from the `opened` event to the `closed` event, and is then disposed. */
+	session(id: string): AgentSession | undefined;
+	/** The child reads the text after its current turn. Throws why it cannot. */
+	steer(id: string, text: string): void;
+	/** Resolves when the child has ended. Throws if it is not queued or running. */
+	stop(id: string, by: "user" | "parent"): Promise<void>;
+	/** Makes every running call return, while its children go on. Returns how many children moved. */
+	moveToBackground(): number;
+}
+
+/** The side of the registry that runs children. */
+export interface OpenRegistry extends Registry {
+	add(report: ChildReport): LiveChild;
+	/** As `find`, but throws if there is no such child. */
+	get(id: string): ChildReport;
+	/** Records an event of a run that has ended. */
+	amend(report: ChildReport, event: ChildEvent): ChildReport;
+	/** The run from which a `resume` of this child goes on. */
+	lastConversation(id: string): ChildReport | undefined;
+	liveChildren(): LiveChild[];
+}
+
+export function createRegistry(pi: ExtensionAPI): OpenRegistry {
+	const live = new Map<string, LiveChild>();
+	const listeners = new Set<Parameters<Registry["subscribe"]>[0]>();
+	let sessionManager: ExtensionContext["sessionManager"] | undefined;
+	/** Every run by `run`, with this branch's last. Read from the session when first needed. */
+	let known: Map<string, ChildReport> | undefined;
+
+	function forgetStored(_event: unknown, ctx: ExtensionContext): void {
+		sessionManager = ctx.sessionManager;
+		known = undefined;
+	}
+	pi.on("session_start", forgetStored);
+	pi.on("session_tree", forgetStored);
+
+	function runs(): Map<string, ChildReport> {
+		if (known) return known;
+		known = storedRuns(sessionManager?.getEntries() ?? []);
+		const onBranch = sessionManager?.getBranch().flatMap(mentionedIn) ?? [];
+		for (const run of new Set([...onBranch.map(({ run }) => run), ...live.keys()])) {
+			const report = live.get(run)?.report ?? known.get(run);
+			known.delete(run);
+			if (report) known.set(run, report);
+		}
+		return known;
+	}
+
+	function publish(report: ChildReport, event: ChildEvent): ChildReport {
+		known?.set(report.run, report);
+		if (event.type === "opened" || hasEnded(report)) pi.appendEntry(CHILD_ENTRY, report);
+		for (const listener of listeners) listener(report, event);
+		return report;
+	}
+
+	const liveChild = (id: string) => [...live.values()].find(({ report }) => report.id === id);
+
+	/** A resume that was refused or skipped does not hide the run that it would have continued. */
+	function list(): ChildReport[] {
+		const latest = new Map<string, ChildReport>();
+		for (const report of runs().values()) {
+			if (!latest.has(report.id) || report.startedAt || report.model) latest.set(report.id, report);
+		}
+		return [...latest.values()].map((report) => liveChild(report.id)?.report ?? report);
+	}
+	const find = (id: string) => list().find((report) => report.id === id);
+
+	function get(id: string): ChildReport {
+		const report = find(id);
+		if (!report) throw new Error(`No child of this session has the id ${JSON.stringify(id)}.`);
+		return report;
+	}
+
+	function running(id: string): LiveChild {
+		const child = liveChild(id);
+		if (!child) throw new Error(`${id} has ended already (${get(id).outcome}).`);
+		return child;
+	}
+
+	return {
+		list,
+		find,
+		get,
+		findRun: (run) => live.get(run)?.report ?? runs().get(run),
+		live: () => [...live.values()].map(({ report }) => report),
+		liveChildren: () => [...live.values()],
+		session: (id) => liveChild(id)?.session,
+		lastConversation: (id) => [...runs().values()].findLast((run) => run.id === id && run.model && hasEnded(run)),
+		amend: (report, event) => publish(reduce(report, event), event),
+		subscribe(listener) {
+			listeners.add(listener);
+			return () => listeners.delete(listener);
+		},
+		steer(id, text) {
+			const { session, earlySteering } = running(id);
+			// Not `session.steer`, which would read a leading slash as a command.
+			const message: UserMessage = { role: "user", content: [{ type: "text", text }], timestamp: Date.now() };
+			if (session) session.agent.steer(message);
+			else if (earlySteering) earlySteering.push(message);
+			else throw new Error(`${id} has given its answer. Resume it once it has ended.`);
+		},
+		async stop(id, by) {
+			const child = running(id);
+			child.stop(`the ${by} stopped it`);
+			await child.ended;
+		},
+		moveToBackground() {
+			const waitedFor = [...live.values()].filter(({ report }) => !report.background);
+			for (const child of waitedFor) child.emit({ type: "backgrounded" });
+			return waitedFor.length;
+		},
+		add(queued) {
+			const stopper = new AbortController();
+			const { promise: ended, resolve: end } = Promise.withResolvers<void>();
+			const { promise: released, resolve: release } = Promise.withResolvers<void>();
+			const child = {
+				report: queued,
+				signal: stopper.signal,
+				stop: (reason: string) => stopper.abort(reason),
+				ended,
+				released,
+				earlySteering: [],
+				emit(event: ChildEvent) {
+					if (hasEnded(child.report)) return;
+					child.report = reduce(child.report, event);
+					if (event.type === "ended") {
+						live.delete(queued.run);
+						end();
+					}
+					if (event.type === "ended" || event.type === "backgrounded") release();
+					publish(child.report, event);
+				},
+			};
+			live.set(queued.run, child);
+			known?.set(queued.run, queued);
+			return child;
+		},
+	};
+}

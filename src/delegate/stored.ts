@@ -1,0 +1,74 @@
+// Reads children back from the parent's session.
+//
+// A `tiller-child` entry holds a run's report from when it began, and another from when it ended.
+// Tool results and background messages hold the reports that the parent's model was given.
+import type { Usage } from "@earendil-works/pi-ai";
+import type { SessionEntry } from "@earendil-works/pi-coding-agent";
+import { type ChildReport, hasEnded, queuedReport, type SubagentDetails } from "./child/report.ts";
+import { SUBAGENT_TOOL } from "./parent.ts";
+import type { WorkspaceWarning } from "./workspace/types.ts";
+
+export const CHILD_ENTRY = "tiller-child";
+export const RESULTS_MESSAGE = "tiller-results";
+
+const INTERRUPTED = { outcome: "aborted", reason: "Pi ended before it had finished", action: undefined } as const;
+
+/** Release 0.1.0 stored no `run`, and these fields in place of `workspace`. */
+type FirstReport = ChildReport & {
+	changed?: string[];
+	maybeChanged?: string[];
+	outside?: string[];
+	movedHead?: string;
+};
+
+function upgraded({ changed = [], maybeChanged = [], outside = [], movedHead, ...report }: FirstReport): ChildReport {
+	const warnings: WorkspaceWarning[] = outside.length > 0 ? [{ kind: "outside-writable", paths: outside }] : [];
+	for (const [from, to] of movedHead?.split(", ").map((move) => move.split(" to ")) ?? []) {
+		warnings.push({ kind: "moved-ref", ref: "HEAD", from, to });
+	}
+	const workspace = report.transcript ? { changed, maybeChanged, warnings } : undefined;
+	return { ...queuedReport(report), ...report, run: `${report.id}@${report.lastEntry}`, workspace };
+}
+
+/** The reports in the details of a result or of a background message, in today's form. */
+export function reportsIn(details: unknown): ChildReport[] {
+	const { children } = (details ?? {}) as Partial<SubagentDetails>;
+	return Array.isArray(children) ? children.map((child) => (child.run ? child : upgraded(child))) : [];
+}
+
+/** The last stored report of every run, by `run`. One that never ended counts as aborted. */
+export function storedRuns(entries: SessionEntry[]): Map<string, ChildReport> {
+	const runs = new Map<string, ChildReport>();
+	for (const entry of entries) {
+		for (const report of mentionedIn(entry)) {
+			if (entry.type === "custom" || !runs.has(report.run))
+				runs.set(report.run, hasEnded(report) ? report : { ...report, ...INTERRUPTED });
+		}
+	}
+	return runs;
+}
+
+export function mentionedIn(entry: SessionEntry): ChildReport[] {
+	if (entry.type === "custom") return entry.customType === CHILD_ENTRY ? [entry.data as ChildReport] : [];
+	return reportsIn(detailsOf(entry));
+}
+
+/** The runs on this branch whose outcome the parent's model has not been told. */
+export function untoldRuns(branch: SessionEntry[]): string[] {
+	const told = branch.flatMap((entry) => reportsIn(detailsOf(entry))).filter(hasEnded);
+	const untold = new Set(branch.flatMap(mentionedIn).map(({ run }) => run));
+	for (const { run } of told) untold.delete(run);
+	return [...untold];
+}
+
+/** What children of release 0.1.0 spent, by model. Later ones have `usage` entries instead. */
+export function usageInResults(entries: SessionEntry[]): [model: string, usage: Usage][] {
+	const children = entries.flatMap((entry) => detailsOf(entry)?.children ?? []);
+	return children.filter(({ run }) => !run).flatMap(({ usage }) => Object.entries(usage ?? {}));
+}
+
+function detailsOf(entry: SessionEntry): Partial<SubagentDetails> | undefined {
+	if (entry.type === "custom_message" && entry.customType === RESULTS_MESSAGE) return entry.details as SubagentDetails;
+	if (entry.type !== "message" || entry.message.role !== "toolResult") return undefined;
+	return entry.message.toolName === SUBAGENT_TOOL ? (entry.message.details as Partial<SubagentDetails>) : undefined;
+}

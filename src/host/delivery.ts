@@ -1,0 +1,95 @@
+// Brings background results to the parent's model, each exactly once.
+//
+// Results wait here and not in Pi's queue, which Escape discards. What this relies on in Pi:
+// - `turn_end` and `agent_before_settle` can append a message and ask for one more request;
+// - `isIdle()` is false during a compaction, beside which `triggerTurn` would start a run;
+// - print and JSON modes exit once the run settles, and await `agent_before_settle` first.
+import { setTimeout as sleep } from "node:timers/promises";
+import type {
+	BoundaryResult,
+	BoundaryState,
+	CustomMessageEntryDraft,
+	ExtensionAPI,
+	ExtensionContext,
+} from "@earendil-works/pi-coding-agent";
+
+/** How long a result waits for others to join it, and how often a busy parent is tried again. */
+const GATHER_MS = 100;
+
+export type ResultsMessage = Omit<CustomMessageEntryDraft, "type">;
+
+export interface Delivery<Result> {
+	/** Delivers the results once they are there, and wakes an idle parent. Must not reject. */
+	expect(results: Promise<Result[]>): void;
+	/** Drops the results that are waiting. */
+	clear(): void;
+	/** Drops later ones too. Call it when the session ends, after which `pi` and `ctx` throw. */
+	close(): void;
+}
+
+export function createDelivery<Result>(
+	pi: ExtensionAPI,
+	ctx: ExtensionContext,
+	messageFor: (results: Result[]) => ResultsMessage,
+): Delivery<Result> {
+	const expected = new Set<Promise<void>>();
+	const ready: Result[] = [];
+	let timer: NodeJS.Timeout | undefined;
+	let isClosed = false;
+	// A boundary handler makes Pi rebuild the context, so ours exist only while they have work.
+	let stopWatchingTurns: (() => void) | undefined;
+	let stopHoldingExit: (() => void) | undefined;
+
+	function clear(): void {
+		ready.length = 0;
+		clearInterval(timer);
+		stopWatchingTurns?.();
+		timer = stopWatchingTurns = undefined;
+	}
+
+	function take(): ResultsMessage {
+		const message = messageFor([...ready]);
+		clear();
+		return message;
+	}
+
+	function append({ entries }: BoundaryState): BoundaryResult | undefined {
+		if (ready.length === 0) return undefined;
+		return { entries: [...entries, { type: "custom_message", ...take() }], continue: true };
+	}
+
+	/** Only without a UI: this hook has no signal, so Escape could not end the wait. */
+	async function holdExit(event: BoundaryState): Promise<BoundaryResult | undefined> {
+		if (event.continue || ctx.hasPendingMessages()) return undefined;
+		if (ready.length === 0 && expected.size > 0) await Promise.race(expected).then(() => sleep(GATHER_MS));
+		if (expected.size === 0) {
+			stopHoldingExit?.();
+			stopHoldingExit = undefined;
+		}
+		return append(event);
+	}
+
+	// The user asked for quiet, so results that the aborted run did not take are only stored.
+	pi.on("agent_settled", ({ aborted }) => {
+		if (aborted && ready.length > 0) pi.sendMessage(take(), { triggerTurn: false });
+	});
+
+	return {
+		clear,
+		close() {
+			isClosed = true;
+			clear();
+		},
+		expect(results) {
+			if (!ctx.hasUI) stopHoldingExit ??= pi.on("agent_before_settle", holdExit);
+			const arrival = results.then((arrived) => {
+				expected.delete(arrival);
+				if (isClosed) return;
+				ready.push(...arrived);
+				stopWatchingTurns ??= pi.on("turn_end", (turn) => (turn.outcome === "completed" ? append(turn) : undefined));
+				timer ??= setInterval(() => ctx.isIdle() && pi.sendMessage(take(), { triggerTurn: true }), GATHER_MS);
+			});
+			expected.add(arrival);
+		},
+	};
+}
