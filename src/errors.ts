@@ -1,3 +1,5 @@
+// Turns whatever was thrown into text for a person.
+
 export function messageOf(error: unknown): string {
 	return error instanceof Error ? error.message : String(error);
 }

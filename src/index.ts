@@ -1,3 +1,7 @@
+// pi-tiller's entry point. It only wires the features together; `docs/architecture.md` is the map.
+//
+// A request is routed to a model (`routing/`), shaped for it (`opening/`), and its reply repaired
+// (`repair/`). A `subagent` call starts children (`delegate/`), whose requests take the same way.
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { installCommands } from "./commands/install.ts";
 import { openConfigFiles } from "./config/open.ts";
@@ -9,7 +13,7 @@ import { installModels } from "./models/install.ts";
 import { installStatusTool } from "./opening/status-tool.ts";
 import { installRouting } from "./routing/install.ts";
 import { answeringModel } from "./routing/route-state.ts";
-import { installModelSupport } from "./session.ts";
+import { equipChild, equipParent } from "./session.ts";
 import { renderNotes } from "./ui/notes.ts";
 
 export default async function tiller(pi: ExtensionAPI): Promise<void> {
@@ -24,14 +28,15 @@ export default async function tiller(pi: ExtensionAPI): Promise<void> {
 	markInputOrigins(pi);
 	streamParentThroughLayers(pi, answeringModel);
 	const router = installRouting(pi, routing, models);
-	const opening = installModelSupport(pi, { config, answering: answeringModel });
+	const agentNames = (): string[] => delegation.agentNames();
+	const opening = equipParent(pi, { config, answering: answeringModel, agentNames });
 	installStatusTool(opening);
 	const delegation = installDelegation({
 		pi,
 		routing,
 		models,
 		promptOptions: () => opening.promptOptions,
-		equipChild: (child) => installModelSupport(child, { config, answering: ({ model }) => model }),
+		equipChild: (child, { isFork }) => equipChild(child, config, isFork),
 	});
 	installCommands({ pi, optimizer, routing, opening, router, models, delegation, idleCopies });
 }

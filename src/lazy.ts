@@ -1,3 +1,5 @@
+// Keeps code off the start-up path. Pi compiles each TypeScript file as it loads it.
+
 let lastLoad: Promise<unknown> = Promise.resolve();
 
 /**

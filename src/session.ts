@@ -1,12 +1,19 @@
+// Gives a session the opening and the repairs. Children get the same ones as their parent.
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { matchesModel } from "./config/optimizer.ts";
 import { installOpening } from "./opening/install.ts";
 import type { OpeningHost, OpeningSession } from "./opening/session.ts";
 import { installRepair } from "./repair/install.ts";
 
-/** What every session gets for its matching models, a child by the same call as its parent. */
-export function installModelSupport(pi: ExtensionAPI, host: OpeningHost): OpeningSession {
+export function equipParent(pi: ExtensionAPI, host: OpeningHost): OpeningSession {
 	const opening = installOpening(pi, host);
 	installRepair(pi, (model) => matchesModel(host.config(), model));
 	return opening;
+}
+
+export function equipChild(pi: ExtensionAPI, config: OpeningHost["config"], isFork: boolean): void {
+	// A fork continues the parent's conversation, which has had its opening.
+	const openingConfig: typeof config = isFork ? () => ({ ...config(), opening: "off" }) : config;
+	installOpening(pi, { config: openingConfig, answering: ({ model }) => model });
+	installRepair(pi, (model) => matchesModel(config(), model));
 }

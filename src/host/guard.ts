@@ -1,3 +1,4 @@
+// Keeps pi-tiller off, with the reason, on a Pi that is too old or beside another copy of itself.
 import { type ExtensionAPI, VERSION } from "@earendil-works/pi-coding-agent";
 import { fail, say } from "../ui/say.ts";
 import { PACKAGE_DIR, piVersionProblem } from "./package.ts";

@@ -1,3 +1,4 @@
+// Where this package is, and which releases of Pi it runs on.
 import { join } from "node:path";
 
 export const PACKAGE_DIR = join(import.meta.dirname, "..", "..");

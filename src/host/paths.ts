@@ -1,3 +1,4 @@
+// Reads a path as Pi's file tools do, so that a rule judges the file that a call would touch.
 import { readlinkSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import path from "node:path";
