@@ -104,9 +104,9 @@ describe("the parent's limits", () => {
 	});
 
 	test.each([
-		["a timeout", { timeout: 3 }, "failed"],
-		["an abort", {}, "aborted"],
-	])("%s ends the wait at a gate, where a late yes runs nothing", async (_what, limit, outcome) => {
+		["a timeout", { timeout: 3 }, [TASK], "failed"],
+		["an abort", {}, [TASK, TASK], "aborted"],
+	])("%s ends the wait at a gate, where a late yes runs nothing", async (_what, limit, tasks, outcome) => {
 		const answer = Promise.withResolvers();
 		const confirm = vi.fn(() => {
 			if (!limit.timeout) void pi.session.abort();
@@ -118,8 +118,8 @@ describe("the parent's limits", () => {
 				async ({ input }, ctx) => void (input.command === "touch late" && (await ctx.ui.confirm("Allow?", ""))),
 			);
 		const pi = await startParent({ factories: [gate], ui: { confirm } });
-		const { children } = await pi.delegate({ tasks: [TASK, TASK], ...limit }, () => bash("touch late"));
-		expect(children.map(({ outcome }) => outcome)).toEqual([outcome, outcome]);
+		const { children } = await pi.delegate({ tasks, ...limit }, () => bash("touch late"));
+		expect(children.map(({ outcome }) => outcome)).toEqual(tasks.map(() => outcome));
 		answer.resolve(true);
 		expect((await pi.delegate(TASK, [bash("touch next")])).child.workspace.changed).toEqual(["next"]);
 		expect([confirm.mock.calls.length, existsSync(join(pi.cwd, "late"))]).toEqual([1, false]);

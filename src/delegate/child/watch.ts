@@ -9,6 +9,9 @@ import { oneLine } from "../../ui/say.ts";
 import { describeCall } from "../parent-tools.ts";
 import type { Run } from "./spec.ts";
 
+/** The opening does these for many a healthy child, so the parent need not hear of them. */
+const ROUTINE_NOTES = ["asked-again", "held"];
+
 /** Text of this size beside a tool call says more than what the call is for. */
 const REPORT_BYTES = 200;
 const POINTS_BACK =
@@ -60,7 +63,7 @@ export function watchSession({ spec, emit, fail }: Run, session: AgentSession): 
 			act(`retrying after ${oneLine(event.errorMessage, 80)}`);
 		} else if (event.type === "entry_appended") {
 			const [note] = notesIn([event.entry]);
-			if (note && note.kind !== "asked-again") emit({ type: "noted", note: note.text });
+			if (note && !ROUTINE_NOTES.includes(note.kind)) emit({ type: "noted", note: note.text });
 		}
 	});
 	return () => reply;
