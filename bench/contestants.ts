@@ -30,7 +30,11 @@ export const CONTESTANTS = {
 	tiller: {
 		path: PACKAGE,
 		agent: { model: "acme/worker:medium" },
-		parallel: (count) => [call("subagent", { agent: "worker", tasks: each(count, (task) => ({ task })) })],
+		parallel: (count, more) => [
+			call("subagent", { agent: "worker", tasks: each(count, (task) => ({ task })), ...more }),
+		],
+		forks: (count) => CONTESTANTS.tiller.parallel(count, { context: "fork" }),
+		forkingAgent: { model: "acme/strong:medium" },
 		chain: (count) => [
 			call("subagent", { agent: "worker", chain: each(count, (task) => ({ task: `${task} {previous}` })) }),
 		],
@@ -38,14 +42,28 @@ export const CONTESTANTS = {
 	"pi-subagents": {
 		path: rival("pi-subagents"),
 		agent: { model: "acme/worker", thinking: "medium" },
-		parallel: (count) => each(count, (task) => call("subagent", { agent: "worker", task, async: false })),
+		parallel: (count, more) =>
+			each(count, (task) => call("subagent", { agent: "worker", task, async: false, ...more })),
+		// It takes one call at a time, so several children need a workflow.
+		forks(count) {
+			const tasks = each(count, (task) => ({ agent: "worker", task }));
+			return [call("subagent", { workflow: "parallel", args: { tasks }, async: false, context: "fork" })];
+		},
+		// The settings under which its child's request is most like its parent's.
+		forkingAgent: {
+			model: "acme/strong",
+			thinking: "medium",
+			systemPromptMode: "append",
+			inheritProjectContext: true,
+			inheritSkills: true,
+		},
 	},
 	tintinweb: {
 		path: rival("@tintinweb/pi-subagents"),
 		agent: { model: "acme/worker", thinking: "medium" },
-		parallel: (count) =>
+		parallel: (count, more) =>
 			each(count, (prompt) =>
-				call("Agent", { subagent_type: "worker", description: prompt, prompt, run_in_background: false }),
+				call("Agent", { subagent_type: "worker", description: prompt, prompt, run_in_background: false, ...more }),
 			),
 		chain(count) {
 			const steps = each(count, (task) => `last = await agent("${task} " + last, { agentType: "worker" });`);

@@ -1,5 +1,4 @@
 // Each feature through the real CLI, at a usual size and at ten times it.
-import { execFileSync } from "node:child_process";
 import { cpSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { SessionManager } from "@earendil-works/pi-coding-agent";
@@ -7,6 +6,7 @@ import { agentFile, delegating } from "../test/support/agents.ts";
 import { runPi } from "../test/support/cli.ts";
 import { calling } from "../test/support/server.ts";
 import { createWorkspace, PACKAGE } from "../test/support/workspace.ts";
+import { git, makeRepository } from "./repository.ts";
 import { untilFirstRequest } from "./start-up.ts";
 import { interleave, printHeader, printRow } from "./support.ts";
 
@@ -42,15 +42,59 @@ const CASES = {
 		},
 	],
 	"One turn under tiller/auto, by session entries; bare Pi": [
-		[500, 5000],
+		[500, 5000, 50_000],
 		async (workspace, entries) => {
 			workspace.writeAgentFile("model-routing.json", ROLES["model-routing.json"]);
+			workspace.writeAgentFile("settings.json", { compaction: { enabled: false } });
 			const file = longSession(workspace, entries);
 			const turns = 10;
 			const script = () => Array.from({ length: turns + 2 }, (_, turn) => calling("read", { path: `missing-${turn}` }));
 			const perTurn = async (options) =>
 				(await between(workspace, [1, turns + 1], script(), ["--fork", file, "-p", FIX], options)) / turns;
 			return [() => perTurn({ model: "tiller/auto" }), () => perTurn({ extensions: [] })];
+		},
+	],
+	"A worktree child that changes 1 file in 5, from call to result, by files; one git worktree add": [
+		[500, 5000, 50_000],
+		(workspace, files) => {
+			workspace.writeAgentFile("agents/worker.md", agentFile());
+			const { cwd, root } = workspace;
+			makeRepository(cwd, files);
+			const command = "find src/?? src/? -name '*.ts' | xargs sed -i 's/$/ /'";
+			const script = () => [
+				delegating({ agent: "worker", task: "Go", isolation: "worktree" }),
+				calling("bash", { command }),
+			];
+			async function merged() {
+				const elapsed = await between(workspace, [0, 3], script(), ["-p", FIX], { model: "acme/strong" });
+				const changed = git(cwd, "status", "--porcelain").split("\n").length - 1;
+				git(cwd, "checkout", "-q", ".");
+				return changed === files / 5 ? elapsed : Number.NaN;
+			}
+			function added() {
+				const started = performance.now();
+				git(cwd, "worktree", "add", "-q", "--detach", join(root, "copy"));
+				const elapsed = performance.now() - started;
+				git(cwd, "worktree", "remove", join(root, "copy"));
+				return elapsed;
+			}
+			return [merged, added];
+		},
+	],
+	"One more child, by children finished in the session; the second child": [
+		[20, 200],
+		(workspace, finished) => {
+			workspace.writeAgentFile("agents/worker.md", agentFile());
+			const one = delegating({ agent: "worker", task: "Go" });
+			async function timeCall(position) {
+				workspace.requests.length = 0;
+				let calls = 0;
+				workspace.server.script = ({ model }) => (model === "strong" && calls++ <= position ? one : "Done.");
+				await runPi(workspace, ["-p", FIX], { model: "acme/strong" });
+				const [asked, answered] = workspace.requests.filter(({ model }) => model === "strong").slice(-2);
+				return answered.at - asked.answeredAt;
+			}
+			return [() => timeCall(finished), () => timeCall(1)];
 		},
 	],
 	"The editor's str_replace, by MB; Pi's own edit": [
@@ -82,24 +126,14 @@ const CASES = {
 		[5000, 50_000],
 		(workspace, files) => {
 			workspace.writeAgentFile("agents/worker.md", agentFile());
-			for (let index = 0; index < files; index++) workspace.write(`src/${index % 500}/${index}.ts`, `${index}`);
-			const git = (...args) =>
-				execFileSync("git", ["-c", "user.name=B", "-c", "user.email=b@example.com", "-c", "gc.auto=0", ...args], {
-					cwd: workspace.cwd,
-				});
-			for (const args of [
-				["init", "-q"],
-				["add", "."],
-				["commit", "-qm", "Start"],
-			])
-				git(...args);
+			makeRepository(workspace.cwd, files);
 			const script = () => [
 				delegating({ agent: "worker", task: "Go" }),
 				...Array(2).fill(calling("bash", { command: "date > src/0/0.ts" })),
 			];
 			const status = () => {
 				const started = performance.now();
-				git("status", "--porcelain");
+				git(workspace.cwd, "status", "--porcelain");
 				return performance.now() - started;
 			};
 			return [() => between(workspace, [2, 3], script(), ["-p", FIX], { model: "acme/strong" }), status];
