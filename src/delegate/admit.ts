@@ -27,7 +27,7 @@ export interface Admission {
 /** Throws why the task is refused. */
 export async function admit(task: Task, child: LiveChild, admission: Admission): Promise<ChildSpec> {
 	const { ctx, registry, workspaces, config, batch } = admission;
-	const resumes = task.resume ? resumable(task, registry.lastConversation(task.resume)) : undefined;
+	const resumes = task.resume ? resumable(task, registry.lastRun(task.resume)) : undefined;
 	const agent = findAgent(resumes?.agent ?? task.agent ?? "", admission.agents);
 
 	// Approval comes first: what is wrong with a file quotes it.
@@ -55,7 +55,9 @@ export async function admit(task: Task, child: LiveChild, admission: Admission):
 		ctx,
 	);
 
-	child.emit({ type: "admitted", ...place, agent: agent.name, context });
+	// Carried over, so that a run which fails before it opens the conversation does not lose it.
+	const { transcript, lastEntry } = resumes ?? {};
+	child.emit({ type: "admitted", ...place, agent: agent.name, context, transcript, lastEntry });
 	for (const note of warnings) child.emit({ type: "noted", note });
 	if (config.isQuotaGuardOff) child.emit({ type: "noted", note: "the quota guard is off; /tiller doctor says why" });
 	const { verify, timeout = agent.timeout } = task;
@@ -76,7 +78,8 @@ function findAgent(name: string, agents: Agent[]): Agent {
 }
 
 function resumable({ resume, agent, context }: Task, earlier: ChildReport | undefined): ChildReport {
-	if (!earlier) throw new Error(`No finished child of this session has the id ${JSON.stringify(resume)}.`);
+	if (!earlier?.transcript && !earlier?.lastEntry)
+		throw new Error(`No finished child of this session has the id ${JSON.stringify(resume)}.`);
 	if (agent && agent.toLowerCase() !== earlier.agent.toLowerCase()) {
 		throw new Error(`${earlier.id} was run by ${earlier.agent}, so ${agent} cannot resume it. Drop "agent".`);
 	}

@@ -57,6 +57,7 @@ export async function createDispatch(delegator: Delegator, session: ExtensionCon
 			await registry.stop(call.stop, "parent");
 			return resultOf([], ctx, [`Stopped ${call.stop}. Its result is reported separately.`]);
 		}
+		const agents = readAgents(ctx.cwd);
 		const steering = tasks.filter(({ resume }) => registry.live().some(({ id }) => id === resume));
 		const notices = steer(registry, steering, call);
 		const steps = tasks.filter((task) => !steering.includes(task)).map((task) => enqueue(registry, task));
@@ -73,7 +74,7 @@ export async function createDispatch(delegator: Delegator, session: ExtensionCon
 			registry,
 			workspaces,
 			config: parent.routing.config,
-			agents: readAgents(ctx.cwd),
+			agents,
 			approve: oncePerAgent((agent) => approve(agent, ctx, signal)),
 			fork: request && { request, reply: reply?.message },
 			batch: call.chain ? undefined : reply?.id,
@@ -102,7 +103,7 @@ function steer(registry: OpenRegistry, tasks: Task[], { chain }: SubagentCall): 
 		if (field) throw new Error(`${resume} is still running, so it can only be steered. Drop "${field}".`);
 	}
 	return tasks.map(({ resume = "", task }) => {
-		registry.steer(resume, task);
+		registry.steer(resume, task, "parent");
 		return `${resume} is still running, and will read this after its current turn.`;
 	});
 }

@@ -11,7 +11,7 @@ export function evidenceOf(child: ChildReport, mostFiles = 20): string[] {
 		model && `model: ${model}`,
 		...child.notes.map((note) => `note: ${note}`),
 	];
-	if (!model || !workspace) return causes.filter((line) => line !== undefined);
+	if (!workspace || (!model && !workspace.landing)) return causes.filter((line) => line !== undefined);
 	const usage = totalUsage(Object.values(child.usage));
 	const landing = landingText(workspace, id, mostFiles);
 	return [

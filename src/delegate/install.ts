@@ -61,7 +61,12 @@ export function installDelegation(parent: Parent): Delegation {
 			const report = registry.get(id);
 			if (!hasEnded(report)) throw new Error(`${id} is still running. Wait for it, or stop it first.`);
 			if (!report.workspace) throw new Error(`${id} never ran, so it has no work to apply.`);
-			return registry.amend(report, { type: "worked", workspace: await workspaces().apply(report.workspace, ctx) });
+			const workspace = await workspaces().apply(report.workspace, ctx);
+			// The model was told that this work is not in the tree.
+			const content = `The user merged the kept work of ${id} into the working tree.`;
+			if (workspace.landing?.state === "merged")
+				pi.sendMessage({ customType: "tiller-applied", content, display: false }, { triggerTurn: false });
+			return registry.amend(report, { type: "worked", workspace });
 		},
 	};
 	return delegation;

@@ -2,6 +2,7 @@
 // through it, so a child outlives the call that started it.
 import type { UserMessage } from "@earendil-works/pi-ai";
 import type { AgentSession, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { oneLine } from "../ui/say.ts";
 import { type ChildEvent, type ChildReport, type Emit, hasEnded, reduce } from "./child/report.ts";
 import { CHILD_ENTRY, mentionedIn, storedRuns } from "./stored.ts";
 
@@ -35,7 +36,7 @@ export interface Registry {
 	/** Exists from the `opened` event to the `closed` event, and is then disposed. */
 	session(id: string): AgentSession | undefined;
 	/** The child reads the text after its current turn. Throws why it cannot. */
-	steer(id: string, text: string): void;
+	steer(id: string, text: string, by?: "user" | "parent"): void;
 	/** Resolves when the child has ended. Throws if it is not queued or running. */
 	stop(id: string, by: "user" | "parent"): Promise<void>;
 	/** Makes every running call return, while its children go on. Returns how many children moved. */
@@ -49,8 +50,8 @@ export interface OpenRegistry extends Registry {
 	get(id: string): ChildReport;
 	/** Records an event of a run that has ended. */
 	amend(report: ChildReport, event: ChildEvent): ChildReport;
-	/** The run from which a `resume` of this child goes on. */
-	lastConversation(id: string): ChildReport | undefined;
+	/** The last run that began and ended, from which a `resume` of this child goes on. */
+	lastRun(id: string): ChildReport | undefined;
 	liveChildren(): LiveChild[];
 }
 
@@ -93,7 +94,7 @@ export function createRegistry(pi: ExtensionAPI): OpenRegistry {
 	function list(): ChildReport[] {
 		const latest = new Map<string, ChildReport>();
 		for (const report of runs().values()) {
-			if (!latest.has(report.id) || report.startedAt || report.model) latest.set(report.id, report);
+			if (!latest.has(report.id) || report.workspace) latest.set(report.id, report);
 		}
 		return [...latest.values()].map((report) => liveChild(report.id)?.report ?? report);
 	}
@@ -119,19 +120,21 @@ export function createRegistry(pi: ExtensionAPI): OpenRegistry {
 		live: () => [...live.values()].map(({ report }) => report),
 		liveChildren: () => [...live.values()],
 		session: (id) => liveChild(id)?.session,
-		lastConversation: (id) => [...runs().values()].findLast((run) => run.id === id && run.model && hasEnded(run)),
+		lastRun: (id) => [...runs().values()].findLast((run) => run.id === id && run.workspace && hasEnded(run)),
 		amend: (report, event) => publish(reduce(report, event), event),
 		subscribe(listener) {
 			listeners.add(listener);
 			return () => listeners.delete(listener);
 		},
-		steer(id, text) {
-			const { session, earlySteering } = running(id);
+		steer(id, text, by = "user") {
+			const { session, earlySteering, emit } = running(id);
 			// Not `session.steer`, which would read a leading slash as a command.
 			const message: UserMessage = { role: "user", content: [{ type: "text", text }], timestamp: Date.now() };
 			if (session) session.agent.steer(message);
 			else if (earlySteering) earlySteering.push(message);
 			else throw new Error(`${id} has given its answer. Resume it once it has ended.`);
+			// The parent would otherwise wonder why the answer differs from its task.
+			if (by === "user") emit({ type: "noted", note: `the user told it: ${oneLine(text, 400)}` });
 		},
 		async stop(id, by) {
 			const child = running(id);

@@ -41,7 +41,7 @@ export function withoutPlaceholders(value: unknown): unknown {
 			const items = field.map(withoutPlaceholders).filter((item) => item && !isBlankTask(item));
 			return items.length > 0 ? [[key, items]] : [];
 		}
-		const isBlank = field === null || field === 0 || (typeof field === "string" && !field.trim());
+		const isBlank = typeof field === "string" ? !field.trim() : !field && !(key === "background" && field === false);
 		return isBlank ? [] : [[key, field]];
 	});
 	return Object.fromEntries(fields);
@@ -61,6 +61,13 @@ export function tasksOf({ tasks, chain, stop, ...beside }: SubagentCall): Task[]
 		if (beside[key] && stop) throw refusal(`Drop "${key}" beside stop, and make a second call for it`);
 	}
 	if (stop && (tasks || chain)) throw refusal(`Drop "${list}" beside stop, and make a second call for it`);
+	const unknown = [beside, ...items]
+		.flatMap(Object.keys)
+		.find((key) => key !== "background" && !Object.hasOwn(taskFields, key));
+	if (unknown)
+		throw refusal(
+			`Drop ${JSON.stringify(unknown)}: this tool has no such field. An agent's file sets its model and tools`,
+		);
 	if (stop) return [];
 	if (!tasks && !chain && !beside.task && !beside.resume)
 		throw refusal("Give exactly one of: agent and task, a non-empty tasks list, a non-empty chain, or stop");
@@ -81,14 +88,9 @@ function refusal(cause: string): Error {
 
 function problemWith(fields: Partial<Task>): string | undefined {
 	const { task, agent, resume, writable, timeout } = fields;
-	const unknown = Object.keys(fields).filter((key) => !Object.hasOwn(taskFields, key) && key !== "background");
-	if (unknown.length > 0) {
-		const names = unknown.map((key) => JSON.stringify(key)).join(", ");
-		return `has a field that this tool does not know. Drop ${names}; an agent's file sets its model and tools`;
-	}
 	if (!task) return "has no task text";
 	if (!agent && !resume) return "names no agent";
-	if (writable?.some((path) => !path.trim())) return "has an empty writable path";
+	if (writable?.some((path) => !path.trim())) return "has an empty path in writable; drop it";
 	if (writable?.some((path) => path.includes("*"))) return "has a * in writable, which takes paths, not patterns";
 	if (timeout !== undefined && !(timeout > 0 && timeout <= MAX_TIMEOUT_SECONDS))
 		return `has a timeout of ${timeout}; it must be above 0 and at most ${MAX_TIMEOUT_SECONDS} seconds`;

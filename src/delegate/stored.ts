@@ -11,7 +11,11 @@ import type { WorkspaceWarning } from "./workspace/types.ts";
 export const CHILD_ENTRY = "tiller-child";
 export const RESULTS_MESSAGE = "tiller-results";
 
-const INTERRUPTED = { outcome: "aborted", reason: "Pi ended before it had finished", action: undefined } as const;
+const INTERRUPTED = {
+	outcome: "aborted",
+	reason: "its session ended before it had finished",
+	action: undefined,
+} as const;
 
 /** Release 0.1.0 stored no `run`, and these fields in place of `workspace`. */
 type FirstReport = ChildReport & {

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { SessionManager } from "@earendil-works/pi-coding-agent";
 import { expect, test, vi } from "vitest";
+import { delegating } from "../support/agents.ts";
 import { startGateway } from "../support/gateway.ts";
 import { call, calling } from "../support/server.ts";
 import { PACKAGE } from "../support/workspace.ts";
@@ -37,10 +38,7 @@ test("bad calls get an error that names the cause, and nothing runs", async () =
 		[{ agent: "worker", task: "a", chain: tasks("b") }, 'Drop "task" beside chain'],
 		[{ tasks: tasks("a"), chain: tasks("b") }, "drop one of them"],
 		[{ agent: "worker", task: "a", model: "opus" }, 'Drop "model"'],
-		[
-			{ tasks: [...tasks("a"), { ...tasks("b")[0], tools: ["read"] }] },
-			"Task 2 has a field that this tool does not know",
-		],
+		[{ tasks: [...tasks("a"), { ...tasks("b")[0], tools: ["read"] }] }, 'Drop "tools"'],
 		[{ tasks: tasks("a"), isolation: "docker" }, 'isolation "docker"; write "worktree"'],
 		[{ agent: "worker", task: "a", writable: ["src/**"] }, "not patterns"],
 		[{ tasks: ["a", "b"].map((task) => ({ resume: "x", task })) }, "Two tasks resume x"],
@@ -65,7 +63,7 @@ test("bad calls get an error that names the cause, and nothing runs", async () =
 
 test("blank placeholders are ignored", async () => {
 	const pi = await startParent();
-	const blank = { agent: "", task: " ", resume: null, verify: "", timeout: 0, cwd: "", isolation: "", context: "" };
+	const blank = { agent: "", task: " ", resume: null, verify: "", timeout: 0, cwd: "", isolation: false, context: "" };
 	const args = { ...blank, stop: "", model: "", chain: [blank], tasks: [{ ...blank, ...tasks("a")[0] }] };
 	expect(outcomesOf(await pi.delegate(args))).toEqual(["done"]);
 });
@@ -235,4 +233,18 @@ test("getting ready for children while the parent waits sends and stores nothing
 	await pi.prompt("hello");
 	expect([pi.requests.length, gateway.requests, pi.notices]).toEqual([1, 0, []]);
 	expect(readdirSync(pi.session.sessionManager.getSessionDir())).toHaveLength(1);
+});
+
+test("a resume that cannot start loses nothing of the conversation", async () => {
+	const pi = await startParent();
+	const { child } = await pi.delegate(tasks("Begin")[0]);
+	await pi.prompt("/tiller budget 0.001");
+	const costly = { ...delegating({ resume: child.id, task: "Too dear" }), usage: { prompt_tokens: 10_000 } };
+	expect((await pi.delegate(costly)).child).toMatchObject({
+		outcome: "failed",
+		reason: expect.stringContaining("budget"),
+	});
+	await pi.prompt("/tiller budget 100");
+	await pi.delegate({ resume: child.id, task: "Go on" });
+	expect(pi.childRequests().at(-1).userTexts).toEqual(["Begin", "Go on"]);
 });

@@ -57,7 +57,7 @@ export interface Ending {
 	reason?: string;
 }
 
-type Settings = "agent" | "writable" | "cwd" | "isolation" | "context";
+type Settings = "agent" | "writable" | "cwd" | "isolation" | "context" | "transcript" | "lastEntry";
 
 export type ChildEvent =
 	| ({ type: "admitted" } & Pick<ChildReport, Settings>)
@@ -84,6 +84,8 @@ export function reduce(report: ChildReport, event: ChildEvent): ChildReport {
 			return { ...report, background: true };
 		case "started":
 			return { ...report, outcome: "running", startedAt: event.startedAt };
+		case "opened":
+			return { ...report, transcript: event.transcript, lastEntry: undefined };
 		case "noted":
 			return { ...report, notes: [...new Set([...report.notes, event.note])] };
 		case "spent":

@@ -24,9 +24,17 @@ export async function runChild(spec: ChildSpec, child: LiveChild, around: Surrou
 	try {
 		workspace = await spec.openWorkspace();
 		emit({ type: "worked", workspace: workspace.report() });
-		const run: Run = { ...around, spec, workspace, signal, emit, fail };
+		const run: Run = {
+			...around,
+			spec,
+			workspace,
+			signal,
+			emit,
+			fail,
+			inBackground: () => child.report.background === true,
+		};
 		reason = await converse(run, child).catch(messageOf);
-		if (reason && signal.aborted) reason = signal.reason;
+		if (failure.signal.aborted) reason = failure.signal.reason;
 		clearTimeout(deadline);
 		if (spec.verify && child.report.model) {
 			stopped.throwIfAborted();

@@ -108,7 +108,9 @@ function proxyOf(tool: ToolInfo, run: Run): ToolDefinition {
 			const { result, isError } = await run.workspace
 				.run(call, (input) => run.tools.run(run.ctx, { asker: run.spec.id, name, input, signal }))
 				.finally(() => run.emit({ type: "worked", workspace: run.workspace.report() }));
-			// Without `usage`: Pi counts a nested call's cost in the parent's result already.
+			// Pi adds a nested call's cost to the parent's tool result, but only while that call is running.
+			if (result.usage && run.inBackground())
+				run.parent.pi.appendUsage({ kind: "subagent", provider: "tool", model: name, usage: result.usage });
 			return { content: result.content, details: result.details, isError };
 		},
 	};

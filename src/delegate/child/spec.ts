@@ -45,6 +45,7 @@ export interface Run extends Readonly<Surroundings> {
 	/** Fires when the child is stopped or fails. Its reason is a sentence. */
 	readonly signal: AbortSignal;
 	emit: Emit;
+	inBackground(): boolean;
 	/** Ends the conversation at once, as a failure. */
 	fail(reason: string): void;
 }
