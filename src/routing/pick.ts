@@ -2,7 +2,7 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { authorOf, lastRealReply } from "../branch/entries.ts";
 import { formatModelRef } from "../config/model-ref.ts";
-import type { Roles } from "../config/routing.ts";
+import type { RoutingConfig } from "../config/routing.ts";
 import { type Needs, type Selection, type Shared, selectModel } from "../models/select.ts";
 import { type ConversationSize, sizeOf } from "../models/size.ts";
 import type { NextAssignment } from "./assign.ts";
@@ -12,20 +12,22 @@ export interface Situation extends Pick<Needs, "outage" | "signal"> {
 	pi: ExtensionAPI;
 	ctx: ExtensionContext;
 	shared: Shared;
-	roles?: Roles;
+	config: RoutingConfig;
 }
 
-export function listOf(roles: Roles | undefined, { role }: Assignment): string {
-	return roles?.[role].map(formatModelRef).join() ?? "";
+/** The part of the config that decides a role's model. When it changes, the model is chosen afresh. */
+export function listOf({ roles, pools }: RoutingConfig, { role }: Assignment): string {
+	return [...(roles?.[role] ?? []), ...pools.map(({ fallbackModel }) => fallbackModel)].map(formatModelRef).join();
 }
 
 /** A switch loses the prompt cache, so within a task the last choice comes first. */
 export async function pickModel(assignment: NextAssignment, situation: Situation): Promise<Selection> {
-	const { pi, ctx, shared, roles, outage, signal } = situation;
+	const { pi, ctx, shared, config, outage, signal } = situation;
+	const { roles } = config;
 	if (!roles) return { despite: [], passedOver: [] };
 	const { hasImage, isNew, role } = assignment;
 	const state = routeStateOf(ctx.sessionManager);
-	const stays = state && !isNew && state.listed === listOf(roles, assignment);
+	const stays = state && !isNew && state.listed === listOf(config, assignment);
 	const seeing = (hasImage ? [...roles.vision, ...Object.values(roles).flat()] : []).filter(({ provider, id }) =>
 		ctx.modelRegistry.find(provider, id)?.input.includes("image"),
 	);

@@ -34,7 +34,7 @@ export function createRouter(pi: ExtensionAPI, config: () => RoutingConfig, shar
 	adviseOnHandPicked(pi, config, shared, failover);
 
 	function pick(assignment: NextAssignment, ctx: ExtensionContext, signal?: AbortSignal, outage = failover.outage) {
-		return pickModel(assignment, { pi, ctx, shared, roles: config().roles, outage, signal });
+		return pickModel(assignment, { pi, ctx, shared, config: config(), outage, signal });
 	}
 
 	function currentAssignment(ctx: ExtensionContext): NextAssignment {
@@ -86,7 +86,7 @@ export function createRouter(pi: ExtensionAPI, config: () => RoutingConfig, shar
 			const stored: RouteState = {
 				...assigned,
 				model: chosen.ref,
-				listed: listOf(config().roles, assigned),
+				listed: listOf(config(), assigned),
 				passedOver: hasMoved || isNew ? passedOver : (state?.passedOver ?? []),
 			};
 			const isSame = JSON.stringify(stored) === JSON.stringify(state);
@@ -111,6 +111,6 @@ function lineFor(ref: ModelRef, { passedOver }: Selection, { role, why, isNew }:
 	return fitLine((name) => {
 		const cause = reason && `${name(reason.model)} ${briefly(reason, `roles.${role}`)}`;
 		if (isNew) return `${name(ref)} takes over (${role}): ${cause ?? why}`;
-		return `${name(ref)} takes over: ${cause ?? `roles.${role} was edited`}`;
+		return `${name(ref)} takes over: ${cause ?? "model-routing.json was edited"}`;
 	});
 }

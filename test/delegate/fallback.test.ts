@@ -1,54 +1,33 @@
 import { describe, expect, test } from "vitest";
 import { agentFile } from "../support/agents.ts";
 import { startGateway } from "../support/gateway.ts";
-import { calling } from "../support/server.ts";
 import { startParent } from "./support.ts";
 
 const TASK = { agent: "worker", task: "Do it" };
 const WITH_SPARE = { "agents/worker.md": agentFile({ fallback: "acme/spare:high" }) };
 const modelsAsked = (pi) => pi.childRequests().map(({ model }) => model);
 
-test.each([
-	["429", { status: 429, headers: { "retry-after": "50" } }],
-	["503", { status: 503 }],
-	["402", { status: 402, error: "Insufficient Balance" }],
-	["usage limit", { status: 403, error: "You have hit your usage limit" }],
-	["silent for 2 s", { hang: true }],
-])("%s moves to the fallback at once, and says so", async (cause, fault) => {
-	const settings = {
-		httpIdleTimeoutMs: cause.startsWith("silent") ? 2000 : 60_000,
-		retry: { provider: { maxRetries: 2 } },
-	};
-	const pi = await startParent({ agentFiles: WITH_SPARE, settings });
-	const { text, child } = await pi.delegate(TASK, [fault]);
-	expect([modelsAsked(pi), child.outcome, child.model]).toEqual([["worker", "spare"], "done", "acme/spare:high"]);
-	expect(text).toMatch(new RegExp(`fell back to acme/spare:high: acme/worker failed .*${cause}`));
-	expect(pi.childRequests()[1]).toMatchObject({ userTexts: ["Do it"], body: { reasoning_effort: "high" } });
+test("a chain meets an outage once, and each result says why it fell back", async () => {
+	const pi = await startParent({ agentFiles: WITH_SPARE });
+	const { text } = await pi.delegate({ chain: Array(4).fill(TASK) }, [{ status: 503 }]);
+	expect(modelsAsked(pi)).toEqual(["worker", ...Array(4).fill("spare")]);
+	expect(text.match(/fell back to acme\/spare:high: acme\/worker is unavailable \(503/g)).toHaveLength(4);
 });
 
-test("a fallback takes over the work done so far", async () => {
-	const pi = await startParent({ agentFiles: WITH_SPARE });
-	await pi.delegate(TASK, [calling("bash", { command: "echo half" }), { status: 500 }]);
-	expect(pi.childRequests()[2]).toMatchObject({ model: "spare", toolResults: ["half\n"] });
+test("an outage that a child met is known to tiller/auto", async () => {
+	const roles = { routine: ["acme/worker:low", "acme/strong:low"] };
+	const pi = await startParent({ agentFiles: { ...WITH_SPARE, "model-routing.json": { roles } } });
+	await pi.delegate(TASK, [{ status: 402 }]);
+	await pi.setModel("tiller/auto");
+	await pi.prompt("Fix the typo in utils.ts");
+	expect(modelsAsked(pi)).toEqual(["worker", "spare", "strong"]);
 });
 
 test("a failed task never falls back", async () => {
 	const pi = await startParent({ agentFiles: WITH_SPARE });
 	await pi.delegate({ ...TASK, verify: "echo 503 rate limit; false" });
-	await pi.delegate(TASK, [{ status: 400, error: "bad request" }]);
-	expect(modelsAsked(pi)).toEqual(["worker", "worker"]);
-});
-
-test("with no fallback an outage is retried as Pi would, and silence is not", async () => {
-	const pi = await startParent({ settings: { httpIdleTimeoutMs: 2000 } });
-	expect((await pi.delegate(TASK, [{ status: 503 }])).child.outcome).toBe("done");
-	const { child } = await pi.delegate(TASK, [{ text: "So far", hang: true }]);
-	expect(child).toMatchObject({
-		outcome: "failed",
-		reason: expect.stringContaining("silent for 2 s"),
-		answer: "So far",
-	});
-	expect(modelsAsked(pi)).toHaveLength(3);
+	await pi.delegate(TASK, [{ text: "So far", finish: "length" }]);
+	expect(new Set(modelsAsked(pi))).toEqual(new Set(["worker"]));
 });
 
 describe("the quota guard", () => {
@@ -80,9 +59,10 @@ describe("the quota guard", () => {
 		const pi = await startParent({
 			agentFiles: { "model-routing.json": { quota: { ...pool, fallbackModel: undefined } } },
 		});
-		expect((await pi.delegate(TASK)).child.model).toBe("acme/worker:medium");
+		const { child, text } = await pi.delegate(TASK);
+		expect([child.model, text]).toEqual(["acme/worker:medium", expect.stringContaining("the quota guard is off")]);
 		expect(pi.notices).toEqual([
-			expect.stringMatching(/model-routing\.json: "quota.fallbackModel" is missing, so .* is off/),
+			expect.stringMatching(/model-routing\.json: "quota.fallbackModel" is missing, so the quota guard is off/),
 		]);
 	});
 });

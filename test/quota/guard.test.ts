@@ -26,6 +26,15 @@ describe("a fresh check", () => {
 		expect(server.requests).toHaveLength(2);
 	});
 
+	it("reads again after a stale reply, but does not keep waiting for a gateway that stays stale", async () => {
+		const old = list(account([1, 2, 3], { readAt: "2026-11-03T09:00:00Z" }));
+		const replies = [old, HEALTHY];
+		const { server, reason } = await gateway((response) => response.end(JSON.stringify(replies.shift() ?? old)));
+		expect([await reason(), server.requests.length]).toEqual([undefined, 2]);
+		expect([await reason(), server.requests.length]).toEqual([expect.stringContaining("stale"), 5]);
+		expect([await reason(), server.requests.length]).toEqual([expect.stringContaining("stale"), 6]);
+	});
+
 	it("gives up on a silent server or a silent key lookup", async () => {
 		expect(await (await gateway(hang, {}, { timeoutMs: 20 })).reason()).toContain("no answer within");
 		const credentials = () => new Promise<undefined>(hang);

@@ -42,6 +42,39 @@ describe("a headers pool", () => {
 		expect(await reason()).toBeUndefined();
 	});
 
+	it.each([
+		["seven_day_overage_included", "0.1", [true, false]],
+		["seven_day_opus", "0.1", [true, false]],
+		[undefined, "0.1", [true, false]],
+		["five_hour", "0.1", [true, true]],
+		[undefined, "1", [true, true]],
+	])("takes a rejection for %s at %s as that model's or the pool's", async (claim, used, stopped) => {
+		const headers = {
+			...anthropic(used),
+			"anthropic-ratelimit-unified-status": "rejected",
+			"anthropic-ratelimit-unified-reset": String(RESET / 1000),
+			...(claim && { "anthropic-ratelimit-unified-representative-claim": claim }),
+		};
+		const { guard, clock, reason } = observed(headers, { managedModels: ["vendor/team/shared", "vendor/other"] });
+		const verdicts = [await reason(), await guard.check({ provider: "vendor", id: "other" })];
+		expect(verdicts.map(Boolean)).toEqual(stopped);
+		clock.time = RESET;
+		expect(await reason()).toBeUndefined();
+	});
+
+	it("reads Codex's event, keeps a limit that is metered apart to its model, and ignores odd ones", async () => {
+		const { guard, reason } = observed({}, { managedModels: ["vendor/team/shared", "vendor/spark"] });
+		const spark = { provider: "vendor", id: "spark" };
+		const event = (primary, more) => ({ type: "codex.rate_limits", rate_limits: { primary }, ...more });
+		guard.observeEvent(spark, event({ used_percent: 99 }, { metered_limit_name: "codex_spark" }));
+		expect([await reason(), (await guard.check(spark))?.usedPercent]).toEqual([undefined, 99]);
+		guard.observeEvent(MANAGED, event({ used_percent: 97, window_minutes: 300, reset_at: RESET / 1000 }));
+		for (const odd of [null, "text", event(null), event({ used_percent: {} }), { type: "codex.rate_limits" }]) {
+			guard.observeEvent(MANAGED, odd);
+		}
+		expect(await reason()).toContain("5 hours is 97% used");
+	});
+
 	it("meets a threshold exactly, and takes the newest reply", async () => {
 		const { guard, reason } = observed(anthropic("0.58"), { threshold: 58 });
 		expect(await reason()).toContain("58% used");

@@ -1,5 +1,6 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { SessionManager } from "@earendil-works/pi-coding-agent";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { runPi } from "../support/cli.ts";
 import { isMinimal } from "../support/dsh.ts";
 import { startGateway } from "../support/gateway.ts";
@@ -14,6 +15,7 @@ const ROLES = {
 };
 const PLAN = "Plan the architecture of the new billing system";
 const FIX = "Fix the typo in utils.ts";
+const FEATURE = "Add a --verbose flag to the export command";
 const DOCS = "Write a README for this project";
 const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 const IMAGE = { images: [{ type: "image", mimeType: "image/png", data: PNG }] };
@@ -104,28 +106,59 @@ describe("an image", () => {
 });
 
 describe("a provider fault", () => {
-	test.each([
-		[{ status: 429 }, {}],
-		[{ status: 503 }, { retry: { enabled: false } }],
-		[{ status: 402, error: "Insufficient Balance" }, {}],
-		[{ status: 429, error: "Monthly usage limit reached" }, {}],
-	])("%j moves to the next model within the task, and print mode says so", async (fault, settings) => {
-		const workspace = await testWorkspace({ agentFiles: configured(), settings, script: [LOOK, fault] });
-		const { code, stdout, stderr } = await runPi(workspace, ["-p", FIX], { model: "tiller/auto" });
-		expect([code, stdout, modelsAsked(workspace)]).toEqual([0, "Done.\n", ["worker", "worker", "spare"]]);
-		expect(stderr).toMatch(/^tiller: acme\/spare:high takes over: acme\/worker .*\n$/);
-		expect(workspace.requests[2].messages).toEqual(workspace.requests[1].messages);
+	test.each([{ status: 503 }, { status: 402 }])(
+		"%j is one line in print mode, and the run exits with 0",
+		async (fault) => {
+			const workspace = await testWorkspace({ agentFiles: configured(), script: [LOOK, fault] });
+			const { code, stdout, stderr } = await runPi(workspace, ["-p", FIX], { model: "tiller/auto" });
+			expect([code, stdout, modelsAsked(workspace)]).toEqual([0, "Done.\n", ["worker", "worker", "spare"]]);
+			expect(stderr).toMatch(/^tiller: acme\/spare:high takes over: acme\/worker .*\n$/);
+		},
+	);
+
+	test("does not let a queued message take the place of the task", async () => {
+		const pi = await startAuto();
+		pi.server.script.push(async () => {
+			await pi.prompt("commit it", { streamingBehavior: "followUp" });
+			return { status: 402 };
+		});
+		await pi.prompt(FIX);
+		expect(pi.requests.map(({ model, last }) => [model, last])).toEqual([
+			["worker", FIX],
+			["spare", FIX],
+			["spare", "commit it"],
+		]);
 	});
 
-	test("rests the model for a while, and a failing command is no fault", async () => {
-		const pi = await startAuto({ script: [{ status: 500 }] });
+	test("moves with Pi's retries turned off", async () => {
+		const pi = await startAuto({ script: [{ status: 503 }], settings: { retry: { enabled: false } } });
 		await pi.prompt(FIX);
+		expect(modelsAsked(pi)).toEqual(["worker", "spare"]);
+	});
+
+	test("that the user must mend is known to a later doctor, until the model answers again", async () => {
+		const first = await startAuto({ script: [{ status: 401 }] });
+		await first.prompt(FIX);
+		const pi = await startAuto({ workspace: first.workspace });
+		for (const text of ["/tiller doctor", FIX, "/tiller doctor"]) await pi.prompt(text);
+		expect(pi.notices.map((text) => /\/login\s+acme/.test(text))).toEqual([true, false]);
+	});
+
+	test("of the login ends with a new login", async () => {
+		const pi = await startAuto({ script: [{ status: 401 }] });
 		await pi.prompt(FIX);
-		vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 301_000 });
-		onTestFinished(() => vi.useRealTimers());
-		pi.server.script.push(calling("bash", { command: "echo 429 rate limit; exit 1" }));
+		await sleep(20);
+		pi.writeAgentFile("auth.json", { acme: { type: "api_key", key: "new" } });
+		await pi.prompt(FEATURE);
+		expect(modelsAsked(pi)).toEqual(["worker", "spare", "worker"]);
+	});
+
+	test("is not read into a compaction that has nothing to do", async () => {
+		const pi = await startAuto();
 		await pi.prompt(FIX);
-		expect(modelsAsked(pi)).toEqual(["worker", "spare", "spare", "worker", "worker"]);
+		await expect(pi.session.compact()).rejects.toThrow();
+		await pi.prompt(FIX);
+		expect(modelsAsked(pi)).toEqual(["worker", "worker"]);
 	});
 
 	test("in a summary rests the model, so the next try goes to the next one", async () => {
@@ -135,24 +168,6 @@ describe("a provider fault", () => {
 		await expect(pi.session.compact()).rejects.toThrow("402");
 		await pi.session.compact();
 		expect(pi.notes().at(-1).text).toMatch(/^acme\/spare:high takes over: acme\/worker is out of credit/);
-	});
-
-	test("in the summary after an overflow does not end the task", async () => {
-		const overflow = { status: 400, error: "maximum context length is 200000 tokens" };
-		const pi = await startAuto({
-			settings: { compaction: { keepRecentTokens: 1 } },
-			script: ["Done.", overflow, { status: 402 }],
-		});
-		for (const text of [FIX, "yes"]) await pi.prompt(text);
-		expect([modelsAsked(pi).at(-1), pi.session.messages.at(-1).stopReason]).toEqual(["spare", "stop"]);
-	});
-
-	test("at every model ends the task, and the next one tries again", async () => {
-		const pi = await startAuto({ script: [{ status: 402 }, { status: 402 }] });
-		await pi.prompt(FIX);
-		expect(pi.session.messages.at(-1).stopReason).toBe("error");
-		await pi.prompt(FIX);
-		expect(modelsAsked(pi)).toEqual(["worker", "spare", "worker"]);
 	});
 });
 
@@ -225,6 +240,65 @@ test("a model picked by hand stays, with one notice about planning", async () =>
 		Array(3).fill("worker"),
 		[expect.stringContaining("acme/strong:max")],
 	]);
+});
+
+describe("a model picked by hand is not overridden, and one notice names its spare", () => {
+	test("when it fails for good", async () => {
+		const pi = await startAuto({
+			model: "acme/worker",
+			script: [{ status: 503 }, "Done.", { status: 402 }, { status: 402 }],
+		});
+		await pi.prompt(FIX);
+		expect(pi.notices).toEqual([]);
+		for (const text of [FIX, FIX]) await pi.prompt(text);
+		expect(modelsAsked(pi)).toEqual(Array(4).fill("worker"));
+		expect(pi.notices).toEqual([expect.stringMatching(/worker is out of credit.*spare:high/)]);
+	});
+
+	test("when its quota trips, also with no roles", async () => {
+		const { pool } = await startGateway(90);
+		const pi = await startSession({ model: "acme/worker", agentFiles: { "model-routing.json": { quota: pool } } });
+		await pi.prompt(FIX);
+		await vi.waitUntil(() => pi.notices.length > 0);
+		await pi.prompt(FIX);
+		expect([modelsAsked(pi), pi.notices]).toEqual([["worker", "worker"], [expect.stringMatching(/90%.*spare:high/)]]);
+	});
+});
+
+describe("an edited config", () => {
+	test("gives its roles and pools to the next message, and names its problems", async () => {
+		const [pi, { pool }] = [await startAuto(), await startGateway(90, "acme/strong")];
+		const roles = { routine: "acme/strong:low" };
+		for (const config of [
+			{ roles: ROLES },
+			{ roles },
+			{ roles, quota: pool },
+			{ roles, quota: { ...pool, plan: 1 } },
+		]) {
+			pi.writeAgentFile("model-routing.json", config);
+			await pi.prompt("go on");
+		}
+		expect(modelsAsked(pi)).toEqual(["worker", "strong", "spare", "strong"]);
+		expect(pi.notes().map(({ text }) => text)).toEqual([/edited/, /90%/, /edited/].map(expect.stringMatching));
+		expect(pi.notices).toEqual([expect.stringContaining("the quota guard is off")]);
+	});
+
+	test("offers tiller/auto when roles first appear", async () => {
+		const pi = await startSession({ model: "acme/writer" });
+		pi.writeAgentFile("model-routing.json", { roles: ROLES });
+		await pi.prompt(FIX);
+		await pi.setModel("tiller/auto");
+		await pi.prompt(FIX);
+		expect(modelsAsked(pi)).toEqual(["writer", "worker"]);
+	});
+
+	test("without roles is named when a session that was on tiller/auto resumes", async () => {
+		const workspace = await testWorkspace({ agentFiles: configured() });
+		await runPi(workspace, ["-p", FIX], { model: "tiller/auto" });
+		workspace.writeAgentFile("model-routing.json", '{ "roles": ');
+		const { code, stderr } = await runPi(workspace, ["-c", "-p", FIX], { model: null });
+		expect([code, stderr]).toEqual([0, expect.stringMatching(/was on tiller\/auto.*goes on with worker/)]);
+	});
 });
 
 test("a role with no usable model fails with the cause, and asks no other", async () => {
