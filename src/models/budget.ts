@@ -65,7 +65,8 @@ export function installBudget(pi: ExtensionAPI, ctx: ExtensionContext, limitNow:
 	function status(): BudgetStatus {
 		let entry = session.getLeafEntry();
 		for (; entry && !counted.has(entry.id); entry = session.getEntry(entry.parentId ?? "")) count([entry]);
-		return { limit: limitNow(), spent, unpriced: [...unpriced] };
+		// Rounded, so that ten replies of $0.10 reach $1.
+		return { limit: limitNow(), spent: Number(spent.toFixed(9)), unpriced: [...unpriced] };
 	}
 
 	function refusal(): string | undefined {
@@ -86,7 +87,7 @@ export function installBudget(pi: ExtensionAPI, ctx: ExtensionContext, limitNow:
 			told.add(key);
 		};
 		for (const model of unpriced) once(model, `${model} has no price, so the budget cannot count it`);
-		if (spent < limit * WARN_AT || spent === 0) return;
+		if (spent < Number((limit * WARN_AT).toFixed(9)) || spent === 0) return;
 		const figures = `${formatDollars(spent)} of the ${formatDollars(limit)} budget is spent`;
 		if (spent < limit) once(`near ${limit}`, `${figures} (${Math.floor((100 * spent) / limit)}%)`);
 		else once(`over ${limit}`, `${figures}; no more requests are sent`);
