@@ -22,6 +22,8 @@ export interface ChildRequest {
 	signal?: AbortSignal;
 	/** The conversation that a forked or resumed child starts with. */
 	messages?: AgentMessage[];
+	/** For a fork, whose `messages` are not in its own transcript and so cannot be compacted. */
+	mustFit?: boolean;
 	/** Makes a provider's models usable in the child. */
 	connect(provider: string): void;
 	/** Gets the first model and each later one. `note` says why, if it is not the one asked for. */
@@ -41,7 +43,7 @@ export interface ChildModels {
 export async function chooseForChild(
 	parent: ExtensionAPI,
 	shared: Shared,
-	{ list, ctx: { modelRegistry: registry }, signal, messages = [], connect, onModel }: ChildRequest,
+	{ list, ctx: { modelRegistry: registry }, signal, messages = [], mustFit, connect, onModel }: ChildRequest,
 ): Promise<ChildModels | { problem: string }> {
 	const overBudget = () => shared.models.activeBudget()?.refusal();
 	const problem = overBudget();
@@ -51,6 +53,7 @@ export async function chooseForChild(
 		registry,
 		hasImage,
 		size: messages.length > 0 ? () => sizeOf(parent, messages) : undefined,
+		mustFit,
 		outage: shared.outages.against,
 		freshness: "fresh",
 		signal,
@@ -76,7 +79,8 @@ export async function chooseForChild(
 				registry,
 				hasImage,
 				incumbent: current.ref,
-				size: () => sizeOf(pi, session.messages, ctx),
+				size: () => sizeOf(pi, [...(mustFit ? messages : []), ...session.messages], ctx),
+				mustFit,
 				outage,
 				signal: ctx.signal,
 			});

@@ -13,7 +13,7 @@ import { asHandedOver, asLastFailure, asRefused } from "./failed-reply.ts";
 import { faultOf, isContentRefusal, withoutJson } from "./fault.ts";
 import type { Fault, Objection } from "./reasons.ts";
 import { isSpare, type Needs, type Selection, type Shared } from "./select.ts";
-import { watchRequest } from "./watch.ts";
+import { type Ending, watchRequest } from "./watch.ts";
 
 /** The side of a session that chooses its models. */
 export interface Chooser {
@@ -41,7 +41,7 @@ export function installFailover(pi: ExtensionAPI, shared: Shared, chooser: Choos
 	/** Held against a model until the task ends, so that two failing models cannot alternate forever. */
 	const failures = new Map<string, { kind: "failed" | "resting"; fault: Fault }>();
 	/** How the request in flight ended at the provider. Absent if it was cut, or never got there. */
-	let ending: { fault?: Fault } | undefined;
+	let ending: Ending | undefined;
 	let lastFault: ReturnType<Failover["lastFault"]>;
 	let retries = 0;
 	let stopContinuing: (() => void) | undefined;
@@ -63,10 +63,11 @@ export function installFailover(pi: ExtensionAPI, shared: Shared, chooser: Choos
 			yield* watchRequest(request, send, {
 				guard: await shared.models.quota(chooser.registry(ctx)),
 				idleMs: settings().getHttpIdleTimeoutMs(),
+				providerRetries: settings().getProviderRetrySettings().maxRetries,
 				hasSpare: () => hasSpare(model, ctx),
-				onEnd(reply, fault) {
-					ending = { fault };
-					if (fault || reply.stopReason === "error") return;
+				onEnd(reply, seen) {
+					ending = seen;
+					if (seen.fault || reply.stopReason === "error") return;
 					shared.outages.recordAnswer(model, sentAt);
 					failures.delete(formatModelId(model));
 					retries = 0;
@@ -77,12 +78,12 @@ export function installFailover(pi: ExtensionAPI, shared: Shared, chooser: Choos
 
 	async function faultBehind(
 		reply: AssistantMessage,
-		seen: typeof ending,
+		seen: Ending | undefined,
 		ctx: ExtensionContext,
 	): Promise<Fault | undefined> {
 		const cause = giveUpCauseOf(reply);
 		if (cause) return cause === "empty" ? { kind: "empty", detail: "" } : undefined;
-		if (seen && seen.fault?.kind !== "unanswered") return seen.fault;
+		if (seen?.hadResponse) return seen.fault;
 		// Pi resolves a login before it calls the provider, so a failed refresh leaves no response.
 		const model = chooser.registry(ctx).find(reply.provider, reply.model);
 		const auth = model && (await chooser.registry(ctx).getApiKeyAndHeaders(model));

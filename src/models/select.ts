@@ -27,6 +27,8 @@ export interface Needs {
 	incumbent?: ModelId;
 	/** Asked only for a move, since measuring takes time. Absent when there is no conversation yet. */
 	size?(): ConversationSize;
+	/** The conversation cannot be compacted, so a window that is smaller rules a model out. */
+	mustFit?: boolean;
 	outage(model: ModelId): Objection | undefined;
 	/** Of the quota readings. Defaults to `recent`. */
 	freshness?: Freshness;
@@ -73,7 +75,8 @@ export async function selectModel(list: ModelRef[], { models }: Shared, needs: N
 		const despite = objectionsTo(chosen, needs);
 		if (despite.length === 0) return { chosen, despite, passedOver: others({ chosen, despite }) };
 		reasons.push(...despite);
-		unfit.push({ chosen, despite });
+		const overflows = despite.some((it) => it.kind === "window" && it.tokens > it.window);
+		if (!(needs.mustFit && overflows)) unfit.push({ chosen, despite });
 	}
 	const [best] = unfit.toSorted((a, b) => gravity(...a.despite) - gravity(...b.despite));
 	return { despite: [], ...best, passedOver: others(best) };

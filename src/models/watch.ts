@@ -9,13 +9,20 @@ import type { Fault } from "./reasons.ts";
 /** A wait this short costs less than the prompt cache that a move would lose. */
 const LONGEST_WAIT_MS = 5000;
 
+export interface Ending {
+	fault?: Fault;
+	hadResponse: boolean;
+}
+
 export interface Watch {
 	guard?: QuotaGuard;
 	/** Pi's idle timeout. 0 turns it off. */
 	idleMs: number;
+	/** The retries that Pi's settings allow inside one request. A spare makes them needless. */
+	providerRetries?: number;
 	hasSpare(): Promise<boolean>;
 	/** Called once, unless the request is aborted or a layer above cuts it. */
-	onEnd(reply: AssistantMessage, fault?: Fault): void;
+	onEnd(reply: AssistantMessage, ending: Ending): void;
 }
 
 export async function* watchRequest(request: ModelRequest, send: Send, watch: Watch, mayWait = true): ReplyEvents {
@@ -25,7 +32,7 @@ export async function* watchRequest(request: ModelRequest, send: Send, watch: Wa
 	const watched: SimpleStreamOptions = {
 		...options,
 		signal: AbortSignal.any([silence.signal, ...(options.signal ? [options.signal] : [])]),
-		maxRetries: options.maxRetries && (await watch.hasSpare()) ? 0 : options.maxRetries,
+		maxRetries: watch.providerRetries && (await watch.hasSpare()) ? 0 : options.maxRetries,
 		onResponse(received, from) {
 			response = received;
 			watch.guard?.observe(model, received.headers);
@@ -60,7 +67,7 @@ export async function* watchRequest(request: ModelRequest, send: Send, watch: Wa
 				await sleep(Math.max(0, wait), undefined, { signal: options.signal });
 				return yield* watchRequest(request, send, watch, false);
 			}
-			watch.onEnd(reply, fault);
+			watch.onEnd(reply, { fault, hadResponse: response !== undefined });
 			if (fault?.kind !== "silent") return yield event;
 			const errorMessage = `The provider sent ${fault.detail}.`;
 			return yield { type: "error", reason: "error", error: { ...reply, stopReason: "error", errorMessage } };

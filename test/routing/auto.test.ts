@@ -279,7 +279,9 @@ describe("an edited config", () => {
 			await pi.prompt("go on");
 		}
 		expect(modelsAsked(pi)).toEqual(["worker", "strong", "spare", "strong"]);
-		expect(pi.notes().map(({ text }) => text)).toEqual([/edited/, /90%/, /edited/].map((words) => expect.stringMatching(words)));
+		expect(pi.notes().map(({ text }) => text)).toEqual(
+			[/edited/, /90%/, /edited/].map((words) => expect.stringMatching(words)),
+		);
 		expect(pi.notices).toEqual([expect.stringContaining("the quota guard is off")]);
 	});
 
