@@ -14,16 +14,34 @@ export const AUTO: ModelId = { provider: "tiller", id: "auto" };
 
 export const PIN_ENTRY = "tiller-pin";
 
-/** What the router is working on. */
-export interface Assignment {
+/** A role, and the terms on which it has the conversation. */
+export interface Duty {
 	role: Role;
-	/** What decided the role. */
+	/** What decided the role, in a few plain words. */
 	why: string;
-	/** The entry of the user message that began the task. */
-	messageId?: string;
-	/** Whether the task holds an image. */
+	/** The role keeps the task to its end: the user sent it there, or lower rungs failed. */
+	hold?: "use" | "escalation";
+	/** The role got a question or a side job, not a task of its own, so it lets go sooner. */
+	isBrief?: boolean;
+}
+
+/** Where the conversation stands, whatever a pin says. */
+export interface Phase extends Duty {
+	/** Whom a planner or a specialist hands back to. */
+	resumes?: Duty;
+	/** How many messages in a row have said that the last attempt failed. */
+	failures: number;
+	/** The task holds an image, so its model must be able to see. */
 	hasImage: boolean;
+}
+
+/** Who gets a request. */
+export interface Assignment extends Pick<Phase, "role" | "why" | "hold" | "hasImage"> {
 	pinned: boolean;
+	/** Absent in what release 0.1.0 stored. */
+	phase?: Phase;
+	/** The newest user message that was read. It makes the state change, so Pi stores it again. */
+	messageId?: string;
 }
 
 /** Pi stores this on the branch before each request that changes it. */

@@ -1,3 +1,4 @@
+// Finds the blocks of a message that are not its author's request: skills, files and code fences.
 /** Tags in which Pi and editors wrap material that is not the user's request. */
 const CONTEXT_TAGS = `skill file files attachment attachments attached_files additional_data context environment_context
 	environment_details editor_context ide_selection ide_opened_file ide_diagnostics selection system-reminder

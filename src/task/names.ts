@@ -1,3 +1,5 @@
+// Replaces file names, identifiers and quotations with placeholders, so that their words don't
+// count: `fix-error.ts` neither asks for a fix nor reports an error.
 const QUOTED = /`[^`]{1,300}`|"[^"]{1,80}"|“[^”]{1,80}”|「[^」]{1,80}」/g;
 const ASCII_RUN = /(?:[\w@#~]|(?<![\w.\u4e00-\u9fff])\.(?=[a-z./]))[\w@#~./\\:%=&+-]{0,300}[\w/]/g;
 const DOC_NAME = /\.(?:mdx?|mdc|rst|adoc|tex)(?::[\d-]+)?$|^@(?:readme|changelog)$/i;
@@ -8,7 +10,6 @@ const IMAGE_NAME = /\.(?:png|jpe?g|gif|webp|bmp|heic)$/i;
 const SHOWN =
 	/screen|clipboard|capture|\bimage\d*\.|20\d\d-?\d\d|\b(?:see|look|attached|like|match|reference|shows?)\b|看|参考|參考|如|根据|根據/i;
 
-/** Hides the words inside names and quotations: `fix-error.ts` neither asks for a fix nor reports an error. */
 export function maskNames(line: string): string {
 	let shown: boolean | undefined;
 	const maskOf = (name: string) => {

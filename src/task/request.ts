@@ -1,16 +1,19 @@
+// Reduces a message to what its author asks, leaving out pasted code, logs and errors.
 import { splitBlocks } from "./blocks.ts";
+import { type Clause, clausesOf } from "./clauses.ts";
 import { maskNames } from "./names.ts";
+import type { Term } from "./terms.ts";
 
-/** A message, reduced to what its author asks. */
 export interface Request {
-	/** The author's own sentences, with `§doc`, `§plan`, `§image`, `§file` or `§code` for each thing that they name. */
-	prose: string;
+	clauses: Clause[];
+	/** The terms of all the clauses. */
+	terms: Term[];
 	pastedError: boolean;
 	/** The number of bulleted or numbered lines. */
 	listItems: number;
 }
 
-/** People ask before or after what they paste, so only this many characters of each end are read. */
+/** People ask before or after what they paste, so only this much of each end is read. */
 const END_LENGTH = 3000;
 const FENCES_READ = 4;
 
@@ -42,7 +45,8 @@ export function readRequest(text: string): Request {
 		if (LIST_MARKER.test(line)) listItems++;
 		lines.push(maskNames(line.replace(LIST_MARKER, "")));
 	}
-	return { prose: lines.join("\n"), pastedError, listItems };
+	const clauses = clausesOf(lines.join("\n"));
+	return { clauses, terms: clauses.flatMap(({ terms }) => terms), pastedError, listItems };
 }
 
 function linesOf(text: string): string[] {
@@ -57,14 +61,10 @@ function linesOf(text: string): string[] {
 
 /** Where error output starts in a line, or -1. */
 function errorAt(line: string): number {
-	for (const pattern of ERROR_OUTPUT) {
-		const at = line.search(pattern);
-		if (at >= 0) return at;
-	}
-	return -1;
+	return ERROR_OUTPUT.map((pattern) => line.search(pattern)).find((at) => at >= 0) ?? -1;
 }
 
-/** A sentence may end in a scrap of code, so a line that starts with a run of plain words is kept. */
+/** A sentence may end in a scrap of code, so a line that starts with plain words is kept. */
 function isPasted(line: string): boolean {
 	return !/^(?:[A-Za-z',]+ ){4}|^[\u4e00-\u9fff]{2}/.test(line) && CODE_OR_LOG.some((pattern) => pattern.test(line));
 }

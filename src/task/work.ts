@@ -1,123 +1,94 @@
-import { type Clause, findTerm } from "./clauses.ts";
-import type { Size } from "./complexity.ts";
-import { asksForAnswer } from "./leaning.ts";
-import { has, isChinese, type Term } from "./terms.ts";
+// Gives a request its work type. The first that fits wins: plan, vision, docs, complex, routine.
+import { defectsIn } from "./band.ts";
+import { findTerm } from "./clauses.ts";
+import type { Order } from "./orders.ts";
+import type { Request } from "./request.ts";
+import { has, isNoun, type Term } from "./terms.ts";
 import type { Work } from "./types.ts";
-import { isNoun, type Order } from "./verb.ts";
 
-/** A request of this size spans modules about as often as not, whatever it says. */
-const SPRAWLING: Size = { words: 150, parts: 4 };
-/** A new product that takes this many words to describe is more than a toy. */
-const SPECIFIED_WORDS = 25;
-const DETAILED_WORDS = 50;
-const BRIEF_CLAUSES = 4;
-
-/** The first type that fits wins. Each test returns its cue. */
-const TESTS: [Work, (clauses: Clause[], size: Size) => string | undefined][] = [
-	["plan", planCue],
-	["vision", (clauses) => cue("picture", findTerm(clauses, "picture"))],
-	["docs", docsCue],
-	["complex", complexCue],
-];
-
-/** The work type with its cue, or nothing for routine work. */
-export function workOf(clauses: Clause[], size: Size): { work: Work; cue: string } | undefined {
-	for (const [work, test] of TESTS) {
-		const found = test(clauses, size);
-		if (found) return { work, cue: found };
-	}
-	return undefined;
+export interface WorkVerdict {
+	work: Work;
+	/** The words that decided it, as in `planning "roadmap"`. */
+	cue?: string;
+	/** The message asks for this work outright, as opposed to suggesting it. */
+	isSure?: boolean;
 }
 
-function cue(kind: string, term: Term | undefined): string | undefined {
-	return term && (term.text.startsWith("§") ? `${kind} file` : `${kind} "${term.text}"`);
-}
-
-/** The orders that name a kind of work. */
-function ordersOf(clauses: Clause[]): Order[] {
-	return clauses
+export function workOf(request: Request): WorkVerdict {
+	const orders = request.clauses
 		.flatMap((clause) => clause.orders)
 		.filter(({ term }) => !has(term, "look", "check", "read", "command", "proceed"));
-}
-
-function planCue(clauses: Clause[]): string | undefined {
-	const orders = ordersOf(clauses).filter((order) => !order.isLoose || has(order.object, "blueprint"));
-	for (const [at, { verb, term, object }] of orders.entries()) {
-		// Designing is the task when it comes first or last; in between it is a step of a build.
-		const designs = verb === "design" && (at === 0 || at === orders.length - 1) && !has(object, "interface");
-		if (verb === "plan" || designs) return cue("planning", term);
-		if (!has(object, "blueprint")) continue;
-		if (verb === "implement" && at === 0) return undefined;
-		const retells = has(term, "telling") && object?.text !== "方案";
-		if (!retells && !has(term, "implement", "fix", "remove", "maintain")) return cue("planning", object);
+	for (const test of [planning, seeing, writing, hardWork]) {
+		const found = test(request, orders);
+		if (found) return found;
 	}
-	return decisionCue(clauses) ?? (orders.some(({ verb }) => verb === "implement") ? undefined : closingCue(clauses));
+	return { work: "routine" };
 }
 
-/** Asking what to do about a defect is debugging, unless the request goes on to weigh a choice. */
-function decisionCue(clauses: Clause[]): string | undefined {
-	const choice = findTerm(clauses, "choice");
-	if (findTerm(clauses, "defect")) return clauses.length < BRIEF_CLAUSES ? undefined : cue("decision", choice);
-	const asks = clauses.filter(
-		(clause) => clause.question || clause.orders.some(({ term }) => has(term, "inquire", "check", "look")),
+function verdict(work: Work, kind: string, term: Term | undefined, isSure: boolean): WorkVerdict | undefined {
+	return term && { work, isSure, cue: term.text.startsWith("§") ? `${kind} file` : `${kind} "${term.text}"` };
+}
+
+function planning({ clauses, pastedError }: Request, orders: Order[]): WorkVerdict | undefined {
+	const firm = orders.filter(({ isLoose, object }) => !isLoose || has(object, "blueprint"));
+	// "Think it through and implement it" wants the result, not a plan.
+	const isRestrained = findTerm(clauses, "restraint") !== undefined;
+	const builds = firm.some(({ term }) => has(term, "implement", "fix")) && !isRestrained;
+	for (const [at, { verb, term, object }] of firm.entries()) {
+		// Deep in a list of orders, planning is one step of a build.
+		if (at > 3 && at < firm.length - 1) continue;
+		const designs = verb === "design" && (at === 0 || at === firm.length - 1) && !has(object, "interface");
+		if (verb === "plan" || designs) return verdict("plan", "planning", term, !builds);
+		if (has(object, "blueprint") && !has(term, "implement", "fix", "remove", "maintain", "telling")) {
+			return verdict(
+				"plan",
+				"planning",
+				object,
+				isRestrained || (!builds && has(term, "build", "write", "change", "design")),
+			);
+		}
+		if (verb === "implement" && at === 0 && has(object, "blueprint")) return undefined;
+	}
+	// Asking what to do about a defect is debugging.
+	if (pastedError || ((builds || clauses.length < 4) && findTerm(clauses, "defect"))) return undefined;
+	const asks = clauses.filter(({ question, orders }) => question || orders.some(({ verb }) => verb === "inquire"));
+	const choice = findTerm(clauses, "choice") ?? (findTerm(clauses, "defect") ? undefined : findTerm(asks, "decision"));
+	return verdict("plan", "decision", choice, false);
+}
+
+/** "Add a screenshot button" and "implement screenshots" show no picture. */
+function seeing({ clauses, terms }: Request): WorkVerdict | undefined {
+	const isFeature = (term: Term, at: number, around: Term[]) =>
+		has(around[at + 1], "code", "interface") && !term.text.includes(" ") && /^[a-z]|截/.test(term.text);
+	const picture = clauses
+		.flatMap((clause) => clause.terms.filter((term, at, around) => !isFeature(term, at, around)))
+		.find((term) => has(term, "picture") && !has(terms[terms.indexOf(term) - 1], "build", "implement"));
+	return verdict("vision", "picture", picture, picture?.text === "§image");
+}
+
+/** Prose must be what the main order changes. A document that is cited or read doesn't count. */
+function writing(_request: Request, orders: Order[]): WorkVerdict | undefined {
+	const changes = orders.filter(({ verb, term }) => verb !== "inquire" && term.text !== "use");
+	const main = changes.find(({ isLoose }) => !isLoose);
+	if (!main || main.verb === "implement") return undefined;
+	const { verb, term, object, rest } = main;
+	const isOnlyProse = changes.every((order) => order === main || !has(order.object, "code", "interface"));
+	if (term.text === "translate" && has(object, "code", "interface", "product")) return undefined;
+	if (verb === "edit" || verb === "document") return verdict("docs", "prose", term, isOnlyProse);
+	// "Add a badge to the README" changes its destination.
+	const place = rest.findIndex(({ text }) => /^(?:to|in|into|到)$/.test(text));
+	const target = place < 0 ? undefined : rest.slice(place + 1, place + 4).find(isNoun);
+	// "Sort the articles" and "add comments to posts" may be about an application's data.
+	const isProse = has(object, "projectDoc") || (has(object, "prose") && verb !== "change" && object !== target);
+	const prose = isProse ? object : has(target, "projectDoc") ? target : undefined;
+	return verdict("docs", "prose", prose, isOnlyProse && (verb === "write" || has(prose, "projectDoc")));
+}
+
+function hardWork({ clauses }: Request, orders: Order[]): WorkVerdict | undefined {
+	const cause = clauses.flatMap(defectsIn).find((term) => has(term, "elusive"));
+	const rebuilds = ({ term, object }: Order) => has(object, "product") && has(term, "implement", "maintain", "rework");
+	const whole = orders.length > 0 ? (findTerm(clauses, "breadth") ?? orders.find(rebuilds)?.object) : undefined;
+	return (
+		verdict("complex", "hard cause", cause, true) ?? verdict("complex", "whole system", whole, has(whole, "breadth"))
 	);
-	return cue("decision", choice ?? findTerm(asks, "decision"));
-}
-
-/** A Chinese request ends on what it wants, whatever its verb: "…，出个完整方案". */
-function closingCue(clauses: Clause[]): string | undefined {
-	const last = clauses.at(-1)?.terms.at(-1);
-	return last && isChinese(last.text) && /方案|计划|规划/.test(last.text) && has(last, "blueprint")
-		? cue("planning", last)
-		: undefined;
-}
-
-/** Prose is what the main order acts on; a document that is only read or carried out doesn't count. */
-function docsCue(clauses: Clause[]): string | undefined {
-	const orders = ordersOf(clauses);
-	const main = orders.find((order) => order.verb !== "inquire" && !order.isLoose) ?? orders[0];
-	if (main?.term.text === "translate" && has(main.object, "code", "interface", "product")) return undefined;
-	if (main?.verb === "edit" || main?.verb === "document") return cue("prose", main.term);
-	// "Let users edit comments" and "sort the articles" are about an application's data.
-	if (main?.verb === "change" && main.object && !has(main.object, "projectDoc")) return undefined;
-	if (main?.verb === "implement" && (!main.object || main.object.text.startsWith("§"))) return undefined;
-	if (main && (main.term.text === "use" || asksForAnswer(main))) return undefined;
-	if (has(main?.object, "prose")) return cue("prose", main?.object);
-	// "Add a badge to the README" acts on its destination.
-	const place = main?.rest.findIndex((term) => /^(?:to|in|into|到)$/.test(term.text)) ?? -1;
-	const destination = place < 0 ? undefined : main?.rest.slice(place + 1, place + 4).find(isNoun);
-	if (has(destination, "projectDoc")) return cue("prose", destination);
-	const topic = main?.object ? undefined : proseTopic(clauses);
-	return has(main?.term, "build", "change") && !has(topic, "projectDoc") ? undefined : cue("prose", topic);
-}
-
-/** With no object to go by, a request that names documents first and most is about them. */
-function proseTopic(clauses: Clause[]): Term | undefined {
-	const faulty = clauses.filter((clause) => findTerm([clause], "defect"));
-	const nouns = (faulty.length > 0 ? faulty : clauses)
-		.filter(({ terms }) => !terms.some((term) => has(term, "source", "read", "check", "proceed")))
-		.flatMap(({ terms, orders }) =>
-			terms.filter((term) => isNoun(term) && !orders.some((order) => order.term === term)),
-		);
-	const prose = nouns.filter((noun) => has(noun, "prose"));
-	return prose[0] === nouns[0] && prose.length * 2 > nouns.length ? prose[0] : undefined;
-}
-
-function complexCue(clauses: Clause[], { words, parts }: Size): string | undefined {
-	const orders = ordersOf(clauses);
-	const elusive = has(orders[0]?.term, "build", "write") ? undefined : findTerm(clauses, "elusive");
-	const named = cue("hard cause", elusive) ?? cue("whole system", findTerm(clauses, "breadth"));
-	if (named) return named;
-	const detailed = words >= DETAILED_WORDS;
-	const whole = orders.find(({ term, object }) => {
-		if (has(term, "implement") && (has(object, "blueprint") || /^(?:project|项目|专案)$/.test(object?.text ?? "")))
-			return true;
-		if (!has(object, "product")) return false;
-		const founds =
-			has(term, "build", "write") && (detailed || (words >= SPECIFIED_WORDS && !/^add|[加补]/.test(term.text)));
-		return founds || has(term, "implement", "maintain") || /^(?:rewrite|重写)$/.test(term.text);
-	});
-	if (whole) return cue("whole system", whole.object);
-	if (detailed && parts >= SPRAWLING.parts) return `${parts} parts`;
-	return words >= SPRAWLING.words ? "long request" : undefined;
 }

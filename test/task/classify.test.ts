@@ -1,11 +1,15 @@
 import { describe, expect, it } from "vitest";
 import { classify } from "../../src/task/classify.ts";
-import { EXAMPLES } from "./examples.ts";
+import { CLOSE_CALLS, EXAMPLES } from "./examples.ts";
 
 describe("band and work type", () => {
 	it.each(EXAMPLES)("$label: $text", ({ text, label }) => {
 		const { band, work } = classify(text);
 		expect(`${band} ${work}`).toBe(label);
+	});
+
+	it.each(CLOSE_CALLS)("a close call is weak: %s", (text) => {
+		expect(classify(text)).toMatchObject({ band: "weak", cues: expect.arrayContaining(["a close call"]) });
 	});
 });
 
@@ -25,7 +29,7 @@ describe("complexity", () => {
 describe("cues", () => {
 	it("name what decided the band and the work type", () => {
 		expect(classify("Write a README").cues).toEqual(['verb "write"', 'prose "readme"']);
-		expect(classify("why is the login broken?").cues).toEqual(['question "why"', 'defect "broken"']);
+		expect(classify("why is the login broken?").cues).toEqual(['defect "broken"', 'question "why"']);
 	});
 
 	it("say so when nothing decided", () => {

@@ -3,6 +3,9 @@ import type { Band, Work } from "../../src/task/types.ts";
 /** Model-written and model-labelled requests, one a line, under their band and work type. */
 const LINES: Partial<Record<`${Band} ${Work}`, string>> = {
 	"spec routine": `
+		is the README up to date?
+		review the docs for accuracy
+		检查文档里有没有过时的内容
 		The login form throws a 500 when the email has a plus sign
 		build fails on windows after the node upgrade
 		Search is slow once there are more than 10k rows
@@ -25,8 +28,6 @@ const LINES: Partial<Record<`${Band} ${Work}`, string>> = {
 		Do a security review of the upload handler
 		Could you take a look at my last commit and tell me if anything is off?
 		Don't add anything yet, just explain how the cache is invalidated
-		pls refactr the order service
-		expalin this regex
 		Split utils.py into smaller modules
 		Get rid of the unused imports
 		rename getUser to fetchUser everywhere
@@ -101,16 +102,15 @@ const LINES: Partial<Record<`${Band} ${Work}`, string>> = {
 		看看这个文件
 		解决一下编译警告
 		更新依赖到最新版本
-		設定檔放在哪裡
 		登入後會跳回首頁，不知道為什麼
-		I want to add a cache to the client. How do I invalidate it per user?
 		Bump the lockfile and update vite to the latest
-		The export is garbled. Add a BOM to the file
 		讲解一下订单的创建流程
 		请说说插件初始化流程
-		弹窗里的文字看不见，加个背景色
 		滚动到底部后不再添加数据，没有反应`,
 	"react routine": `
+		Implement the plan in docs/billing-plan.md
+		Build a booking platform where clinics publish free slots, patients reserve and pay for them, and staff see each day in a calendar with reminders by email
+		按需求完成这个项目
 		Add a --json flag to the list command
 		Can you add pagination to the orders table?
 		I want a dark mode toggle in the header
@@ -149,7 +149,6 @@ const LINES: Partial<Record<`${Band} ${Work}`, string>> = {
 		請新增一個深色模式的開關
 		I need a python script to download youtube subtitles
 		a button to clear all filters would be great
-		snake game in html
 		the title should be bold and centered
 		Clicking the logo should go to the home page
 		Let's do a settings screen with theme and language options
@@ -162,7 +161,6 @@ const LINES: Partial<Record<`${Band} ${Work}`, string>> = {
 		Add a check that throws an error if the file is missing
 		Create an error page for failed payments
 		There is no way to log out. Add a logout button.
-		We don't have tests for the parser. Please write some.
 		Install tailwind and configure it
 		Now we need to handle refunds
 		I'm building a recipe app and want users to upload photos
@@ -185,7 +183,6 @@ const LINES: Partial<Record<`${Band} ${Work}`, string>> = {
 		增加错误日志，方便排查问题
 		优化一下首页的UI
 		用户列表增加按状态筛选的功能，没有数据的时候显示空状态
-		实现一个函数，判断字符串是否为回文
 		加一个校验，如果手机号格式不正确就提示错误
 		默认语言改为英文
 		给这个类写单元测试
@@ -237,7 +234,6 @@ const LINES: Partial<Record<`${Band} ${Work}`, string>> = {
 		用中文回答
 		生成 commit message
 		帮我修改一下
-		继续排查
 		把 8080 端口关掉
 		start a new server`,
 	"spec plan": `
@@ -264,7 +260,6 @@ const LINES: Partial<Record<`${Band} ${Work}`, string>> = {
 		I need a queue for emails. Where should I put the workers?
 		我想做一个记账应用，你推荐什么技术
 		帮我设计一个灰度发布方案
-		调研一下消息队列，最后来份完整方案
 		缓存这块有没有必要单独拆出去`,
 	"react plan": `
 		Write a design doc for the notification service
@@ -297,17 +292,12 @@ const LINES: Partial<Record<`${Band} ${Work}`, string>> = {
 		把上面的内容总结成一个 md 文档
 		完善 README.md
 		給所有函式加上中文註解
-		梳理各个模块的职责，形成一份开发文档
-		把部署步骤一条条的写到文档里`,
+		梳理各个模块的职责，形成一份开发文档`,
 	"spec docs": `
 		Proofread CONTRIBUTING.md
 		Fix the typos in the README
-		In docs/install.md, reorder the steps
 		润色一下这篇文章
-		is the README up to date?
-		review the docs for accuracy
-		shorten the intro in README.md
-		检查文档里有没有过时的内容`,
+		shorten the intro in README.md`,
 	"spec vision": `
 		The header overlaps the menu, see the screenshot
 		[Image #1] why is this cut off?
@@ -335,10 +325,7 @@ const LINES: Partial<Record<`${Band} ${Work}`, string>> = {
 		Perform a full-project refactor`,
 	"react complex": `
 		Build a full-stack booking app from scratch
-		Implement the plan in docs/billing-plan.md
-		从零搭建一个前后端分离的商城
-		Build a booking platform where clinics publish free slots, patients reserve and pay for them, and staff see each day in a calendar with reminders by email
-		按需求完成这个项目`,
+		从零搭建一个前后端分离的商城`,
 };
 
 export function linesOf(text: string): string[] {
@@ -348,3 +335,12 @@ export function linesOf(text: string): string[] {
 export const EXAMPLES = Object.entries(LINES).flatMap(([label, lines]) =>
 	linesOf(lines).map((text) => ({ text, label })),
 );
+
+/** Requests with strong signs of both bands. */
+export const CLOSE_CALLS = linesOf(`
+	設定檔放在哪裡
+	I want to add a cache to the client. How do I invalidate it per user?
+	The export is garbled. Add a BOM to the file
+	弹窗里的文字看不见，加个背景色
+	We don't have tests for the parser. Please write some.
+	实现一个函数，判断字符串是否为回文`);

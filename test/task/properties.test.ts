@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { classify } from "../../src/task/classify.ts";
-import { isNewTask } from "../../src/task/follow-up.ts";
+import { readTurn } from "../../src/task/turn.ts";
 import { EXAMPLES } from "./examples.ts";
 
 const RUNS = { seed: 7, numRuns: 300 };
@@ -43,12 +43,11 @@ describe("any text", () => {
 		);
 	});
 
-	it("is routine and no new task when it is weak", () => {
+	it("never both starts a task and reports a failed one", () => {
 		fc.assert(
-			fc.property(noise, (text) => {
-				const { band, work } = classify(text);
-				const isNew = isNewTask(text);
-				if (band === "weak") expect([work, isNew]).toEqual(["routine", false]);
+			fc.property(noise, noise, (text, lastAnswer) => {
+				const { newTask, failure } = readTurn(text, lastAnswer);
+				expect(newTask && failure).toBeUndefined();
 			}),
 			RUNS,
 		);
@@ -65,7 +64,7 @@ describe.each(Object.entries(WRAPPERS))("other requests in a %s", (_, wrap) => {
 		fc.assert(
 			fc.property(example, examples, (request, other) => {
 				expect(classify(wrap(request, other))).toEqual(classify(request));
-				expect(isNewTask(wrap(request, other))).toBe(isNewTask(request));
+				expect(readTurn(wrap(request, other), "")).toEqual(readTurn(request, ""));
 			}),
 			RUNS,
 		);

@@ -1,4 +1,4 @@
-/** Words for something being wrong. */
+// Words for something being wrong.
 export const DEFECTS = {
 	defect: `bug, buggy, error, errored, exception, crash, crashes, crashed, crashing, fail, failed, failing, failure,
 		broken, broke, breaks, wrong, incorrect, incorrectly, problem, issue, trouble, regression, glitch, typo,
@@ -35,11 +35,8 @@ export const DEFECTS = {
 		403, 401, 400, 502, not, never, nothing, no response, wrongly, gets, confused, stopped, skips, ignores,
 		ignored, lost, empty, shouldnt, outdated, dont, rather than, differs, different from, do not, duplicates,
 		a duplicate,
-		不能, 不会, 没有, 并没有, 不到, 好像, 似乎, 发现, 却, 总是, 一直, 还是, 仍然, 依然, 出现, 导致, 遇到, 缺少,
+		一个问题, 有个问题, 不能, 不会, 没有, 并没有, 不到, 好像, 似乎, 发现, 却, 总是, 一直, 还是, 仍然, 依然, 出现, 导致, 遇到, 缺少,
 		重复, 超时, 明明, 居然, 未, 没, 还在, 不一样, 不同步, 不再, 并未, 只能, 偏大, 偏小, 还没`,
-	/** To make something so is to maintain it. */
-	quality: `faster, readable, efficient, cleaner, maintainable, simpler, performant, robust, idiomatic, modular,
-		testable, concise, pass, compile`,
 	/** A defect whose cause is usually hard to find. */
 	elusive: `intermittent, intermittently, flaky, flakey, flakiness, randomly, sporadic, sporadically, occasionally,
 		sometimes, race condition, data race, deadlock, leak, leaking, memory leak, out of memory, oom, root cause,

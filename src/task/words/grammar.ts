@@ -1,4 +1,4 @@
-/** The small words that give a request its shape. */
+// The small words that give a request its shape.
 export const GRAMMAR = {
 	/** An order follows. */
 	lead: `please, pls, plz, kindly, can you, could you, would you, will you, can u, could u, can we, could we,
@@ -26,11 +26,7 @@ export const GRAMMAR = {
 		isnt working, fails, failed, failing, keeps, not working, crashes, seems, should, wont, is missing, is empty,
 		is blank, throws, hangs, do not show, does not show, do not reflect, do not load, does not load`,
 	speaker: `i, we, you, they, im, ive, weve, user, users, youre`,
-	preposition: `in, on, at, for, with, of, as, after, before, since, under, inside, into, by, about, over, through,
-		using, from, based on, have, got, get, behind, above, below, beside, between, during, within, around, near,
-		upon, across, besides, unlike, once, because, although, though, when, whenever, while, currently, note, notice,
-		given, regarding, assume, suppose, imagine, remember, love, not, now that,
-		把, 将, 给, 对, 在`,
+	preposition: `in, on, at, for, with, of, into, by, about, from, to, 把, 将, 给, 对, 在, 用`,
 	/** Says nothing, and leaves the next word at the head of its clause. */
 	filler: `ok, okay, alright, so, now, just, first, next, finally, also, well, hey, hi, hello, great, good, cool,
 		nice, perfect, thanks, thank you, yes, yeah, yep, sure, actually, maybe, quickly, carefully, thoroughly,
@@ -42,14 +38,14 @@ export const GRAMMAR = {
 	/** Starts a clause. */
 	joint: `and, then, but, however, 然后, 并且, 并, 同时, 但是, 但, 不过, 而且, 另外`,
 	/** What follows is supposed, not reported. */
-	condition: `if, unless, in case, so that, to avoid, to prevent, without, 如果, 若, 假如, 避免, 防止, 以免`,
+	condition: `if, if you, unless, in case, so that, to avoid, to prevent, without, 如果, 若, 假如, 避免, 防止, 以免, 方便, 便于, 以便, 为了`,
 	/** What follows is material to work from, not the thing to work on. */
 	source: `based on, according to, as per, per, from, following, using, like, described in, outlined in, against,
 		根据, 按照, 依照, 依据, 参考, 参照, 基于, 按`,
 	negation: `dont, do not, never, no need to, not, before you, before we,
 		不要, 不用, 不需要, 无需, 别, 不必, 请勿, 不许, 禁止`,
-	/** The Chinese clause tells what has been done. */
-	past: `已经, 已, 刚, 之前`,
+	/** What follows in a Chinese clause is past, absent or a purpose, and so no order. */
+	aside: `已经, 已, 刚, 之前, 没有, 还没, 不再, 方便, 便于, 以便, 用于, 用来, 为了`,
 	/** Ends a Chinese phrase that only says when something happens. */
 	moment: `时, 的时候, 时候, 后, 之后, 以后`,
 	/** A Chinese verb is a noun or a past event beside one of these. */
@@ -68,7 +64,7 @@ export const GRAMMAR = {
 		dont know how, where to, where should, in which, what do, which one,
 		为什么, 为啥, 为何, 怎么, 怎样, 如何, 什么, 啥, 哪, 是否, 是不是, 有没有, 会不会, 多少, 几个, 区别, 差别,
 		差异, 原因, 原理, 咋, 对不对, 有无, 疑问, 干嘛, 干啥, 何时, 多久, 可否说明, 能不能用, 差在, 意思, 能否解释,
-		干什么, 多大, 对吧, 是吧, 怎么样`,
+		干什么, 多大, 可以实现吗, 能实现吗, 哪里, 对吧, 是吧, 怎么样`,
 	/** Asks a question whose answer is a decision. */
 	choice: `which is better, how should we, how should i structure, how should i design, how should i approach,
 		how should i organize, how should i architect, how would you, how would we, how hard, how difficult,
@@ -83,18 +79,18 @@ export const GRAMMAR = {
 		有必要吗, 更好的方案, 更好的办法, 更好的方式, 应该怎么, 应该如何, 如何选, 用哪个, 选哪个, 哪个比较, 哪一种,
 		比较好, 你怎么看, 值不值得, 是否值得, 是否应该, 是不是应该, 是否可行`,
 	/** Holds back any change, so the work is to look. */
-	restraint: `dont code, dont write code, dont write any code, do not write code, do not write any code,
+	restraint: `dont code, dont code yet, dont write code, dont write any code, do not write code, do not write any code,
 		dont change anything, do not change anything, dont make any changes, do not make any changes, no code changes,
 		no code yet, without changing anything, dont implement anything, do not implement anything,
 		dont implement yet, do not implement yet, plan first, plan it first, before we build, before you code,
 		before coding, before implementing, before making any changes, do not modify any, do not modify files,
-		just answer,
+		just answer, dont implement any, do not implement any, dont change any, do not change any, dont edit,
+		dont modify any, without changing any, without making any, dont start yet,
 		不要写代码, 别写代码, 不用写代码, 不要改代码, 别改代码, 先不要改, 先不要动, 先别改, 先不写, 不用改代码,
-		先不要写, 先不急, 只分析, 只需报告, 不要给代码`,
+		先不要写, 先不急, 只分析, 只需报告, 不要给代码, 不用提供,
+		直接回答, 先不要修改, 先别动, 先不用改, 先别写`,
 	/** Makes a question of a Chinese clause that gives no order. */
 	asking: `?, 吗, 呢`,
-	/** What follows in a Chinese clause is a purpose, not an order or a report. */
-	purpose: `方便, 便于, 以便, 用于, 用来, 为了`,
 	/** States a wanted behaviour with no verb of order. */
 	wish: `should, must, shall, needs to be, need to be, has to be, would be nice, would be better, would be great,
 		be able to, how about, what about, instead of, i want, we want, id like, would like, i need, we need,

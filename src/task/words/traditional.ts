@@ -1,4 +1,6 @@
-/** Traditional characters that occur in the word lists, each followed by its Simplified form. */
+// Reads Traditional characters as Simplified ones, so that the word lists need only one form.
+
+/** Those that occur in the lists, each followed by its Simplified form. */
 const PAIRS = `創创 構构 個个 點点 開开 發发 製制 來来 對对 擴扩 補补 齊齐 繪绘 畫画 復复 複复 產产 實实 現现 編编 寫写
 	擬拟 譯译 記记 錄录 紀纪 潤润 為为 爲为 換换 變变 調调 設设 啟启 啓启 許许 隱隐 縮缩 減减 強强 計计 適适
 	義义 導导 匯汇 載载 視视 覺觉 讓让 進进 刪删 動动 優优 遷迁 級级 簡简 離离 統统 裝装 轉转 規规 範范 塊块
@@ -14,10 +16,8 @@ const PAIRS = `創创 構构 個个 點点 開开 發发 製制 來来 對对 �
 	綱纲 醜丑 擇择 乾干 煉炼 尋寻 慮虑 詢询 淺浅 節节 歷历 紅红 頂顶 觀观 則则 闡阐 須须 簽签 係系 繫系
 	關关 閉闭 殺杀 業业 軟软 疊叠 歸归 貝贝 獨独 紐纽 兩两 隨随 隻只`;
 
-let simplified: Map<string, string> | undefined;
+const SIMPLIFIED = new Map(PAIRS.split(/\s+/).map((pair) => [pair.charAt(0), pair.charAt(1)]));
 
 export function simplify(token: string): string {
-	if (token < "一") return token;
-	simplified ??= new Map(PAIRS.split(/\s+/).map((pair) => [pair.charAt(0), pair.charAt(1)]));
-	return simplified.get(token) ?? token;
+	return SIMPLIFIED.get(token) ?? token;
 }

@@ -1,24 +1,53 @@
-/** Words that place a message in its conversation. */
+// Words that place a message in its conversation.
 export const TURNS = {
 	/** Announces a change of subject. */
 	fresh: `new task, next task, another task, different task, separate task, new topic, different topic, unrelated,
-		separately, switching gears, something else, something different, moving on, new question, another question,
-		新任务, 新的任务, 下一个任务, 另一个任务, 换个话题, 换个任务, 另一件事, 新需求, 另一个问题, 题外话`,
+		separately, switching gears, something else, something different, moving on, move on to,
+		新任务, 新的任务, 下一个任务, 另一个任务, 换个话题, 换个任务, 另一件事, 新需求, 题外话, 另一个问题`,
 	/** Closes the work in hand. */
 	approval: `ok, okay, alright, great, good, nice, cool, perfect, awesome, excellent, thanks, thank you, works,
 		worked, looks good, lgtm, done, all good,
 		好, 好的, 很好, 不错, 谢谢, 可以了, 没问题, 搞定, 完美`,
+	assent: `yes, yeah, yep, yup, y, k, sure, sounds good, agreed, approved, please, option, 是, 是的, 对, 行, 嗯, 可以,
+		同意, 确认, 要, 需要`,
+	/** Orders a plan to be carried out. */
+	go: `go ahead, go ahead and, go for it, do it, do that, do this, do them, do all, proceed, get started, get going,
+		start with, start on, start coding, start building, start phase, start step, begin,
+		start the implementation, carry on with, to implementation,
+		execute, execute the plan, carry out, carry it out, ship it, build it, code it, make it so, make it happen,
+		make the changes, make those changes, make these changes, apply, do phase, do step, follow the plan,
+		开始, 开始吧, 做吧, 动手, 动工, 开工, 开干, 开搞, 执行, 实施, 照做, 照办, 这么做, 这样做, 这么办, 这么改, 这样改, 先做`,
+	/** Puts the work off. */
+	deferral: `yet, later, wait, hold on, instead, 等等, 稍后, 暂时, 先不, 先别, 之前`,
+	/** With these, or a question, an answer offers the next step. */
+	offer: `if you, let me know, want me to, would you like, shall i, say the word, ready to, 如果, 要不要, 是否, 告诉我, 确认`,
+	/** With these an answer reports finished code. */
+	delivered: `ive implemented, i implemented, i have implemented, successfully implemented, is now implemented,
+		ive fixed, i fixed, is now fixed, should now work, now works, now pass, 我已经实现, 我已实现, 已修复, 修复完成,
+		修改完成, 实现完成, 测试通过了`,
+	/** Says that the last attempt failed. */
+	setback: `it doesnt work, that doesnt work, this doesnt work, its not working, not working either,
+		didnt work, did not work, doesnt help, didnt help, did not help, didnt fix, did not fix, not fixed,
+		no luck, no change, nothing changed, no difference, same error, same issue, same problem, same result,
+		same failure, same thing happens, exact same, that broke, you broke, made it worse, persists, still the same,
+		没改好, 没修好, 没解决, 没有解决, 未解决, 没变化, 没有变化, 还是一样, 还是这样, 还是有, 老样子, 同样的错, 一样的错,
+		同样的问题, 一样的问题, 依旧如此, 没用, 没有用`,
+	/** Beside a defect, says that it is not a new one. */
+	persistence: `still, again, same, same thing, nope, keep getting, 还是, 仍然, 依然, 依旧, 仍, 又, 还, 还在`,
+	/** Beside a word for a defect, says that all is well. */
+	content: `works, worked, is gone, are gone, is fixed, pass, passes, need, want, think, prefer, 可以了, 好了, 解决了,
+		正常了, 算了, 觉得, 不报错, 没报错, 没有报错, 一个问题, 有个问题`,
 	/** Steers the work in hand when it opens a message. */
-	steering: `also, and, but, no, nope, wait, actually, oops, hmm, oh, sorry, hold on, yes, yeah, yep, sure, just,
+	steering: `also, and, but, however, no, nope, wait, actually, oops, hmm, oh, sorry, hold on, yes, yeah, yep, sure, just,
 		only, plus, or, then, dont, do not, not, never mind, nevermind, almost, same, what about, how about, one more,
 		rather, maybe, use, try, keep, skip, leave, stop, revert, undo, additionally, honestly, we dont need,
 		no need to,
-		还有, 另外, 顺便, 但是, 但, 不过, 不对, 不是, 不行, 等等, 等一下, 再, 也, 而且, 并且, 同时, 然后, 那, 那么,
+		不, 并没有, 还有, 另外, 顺便, 但是, 但, 不过, 不对, 不是, 不行, 等等, 等一下, 再, 也, 而且, 并且, 同时, 然后, 那, 那么,
 		不要, 不用, 别, 算了, 是的, 对了, 还是, 同样, 嗯, 改用, 换成, 改成, 就用, 没改好`,
 	/** Refers to earlier turns wherever it stands. */
 	recall: `again, still, instead, as well, you just, you did, you made, you added, you wrote, you changed, you said,
 		you mean, you missed, you forgot, you broke, you removed, you suggested, you mentioned, you created, did you,
-		your change, your fix, your plan, your suggestion, i meant, i said, i asked, the above, same error, the rest,
+		your change, your fix, your plan, your suggestion, i meant, i said, i asked, the above, same error, the rest, once again, youve,
 		that one, this one, first one, second one, last one, option a, option b, option 1, option 2, the plan,
 		the fix, the change, these changes, didnt work, while youre at it, do the same, same thing, same for,
 		same way, the other one, the others, other way, the remaining, you were, you used, you proposed, your code,
@@ -33,6 +62,6 @@ export const TURNS = {
 		这几个, 新问题, 对吧, 上一步, 上一条, 上次, 还没, 新增的, 也要`,
 	/** The pronouns that may also stand before a noun. */
 	demonstrative: `this, these, 这, 这个, 这些`,
-	pronoun: `it, its, that, thats, this, them, they, those, these, here, both,
+	pronoun: `it, its, that, thats, this, them, they, those, these, here, both, one,
 		它, 它们, 这, 这个, 那个, 这些, 那些, 这里, 那里, 他, 他们`,
 };

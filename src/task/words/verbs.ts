@@ -1,4 +1,5 @@
-/** What a request asks for, by its verb. English verbs are in their base form, Chinese in Simplified characters. */
+// What a request asks for, by its verb. English verbs are in their base form, and Chinese ones in
+// Simplified characters.
 export const VERBS = {
 	build: `add, create, build, make a, make an, make me, make some, make new, make another, generate, develop,
 		scaffold, bootstrap, set up, setup, introduce, integrate, support, extend, expose, wire, wire up, hook up,
@@ -13,15 +14,15 @@ export const VERBS = {
 		支持, 支援, 接入, 对接, 集成, 引入, 扩展, 扩充, 补全, 补充, 补上, 补齐, 补个, 插入, 初始化, 绘制, 画个, 画一,
 		复刻, 仿照, 产生, 产出, 打造, 新功能, 新特性, 需要一个, 想要一个, 要一个, 串接, 建置, 新加, 增添, 给我一个,
 		给一个, 给个, 模仿, 仿写, 建构, 设立, 配一个, 多加, 添个, 做出, 弄出, 建一个, 创一个, 拷贝一份, 复制一份`,
-	implement: `implement, finish, complete, carry out, 实现, 实作, 实施, 完成, 落地, 落实, 完整实现`,
+	implement: `implement, start implementing, finish, complete, carry out, 实现, 实作, 实施, 完成, 落地, 落实, 完整实现`,
 	write: `write, draft, compose, write up, write down,
 		编写, 撰写, 写, 起草, 草拟, 拟定, 制定, 整理成, 整理到, 整理一份, 出一份, 出个, 总结成, 总结到, 汇总成,
 		输出成, 输出一份, 写入, 写到, 写进, 写成, 形成一, 输出一个, 追加, 追加到, 保存成, 保存为, 记到, 整理出,
 		梳理成, 写个, 写一, 输出这, 输出一`,
-	document: `document, translate, annotate, 翻译, 记录到, 记录一下, 记录下, 纪录`,
+	document: `document, translate, annotate, 翻译, 记录到, 记录在, 记录一下, 记录下, 纪录`,
 	edit: `proofread, reword, rephrase, copyedit, 润色, 校对, 改写`,
 	change: `make, change, set, adjust, tweak, enable, disable, allow, let, hide, display, show, render, put, place,
-		give, increase, decrease, raise, lower, bump up, enlarge, shrink, resize, center, centre, align, style,
+		do a, give, increase, decrease, raise, lower, bump up, enlarge, shrink, resize, center, centre, align, style,
 		restyle, redesign, animate, highlight, sort, filter, limit, restrict, prevent, block, require, turn, toggle,
 		swap, customize, customise, configure, include, exclude, ignore, save, store, persist, cache, log, print,
 		output, send, return, accept, handle, connect, link, load, export, import, fetch, parse, calculate, compute,
@@ -72,7 +73,7 @@ export const VERBS = {
 	look: `look, look at, take a look, have a look, check out, see, go through, consider, think, familiarize, ensure,
 		make sure,
 		看看, 看一下, 看下, 查看, 熟悉, 浏览一下, 确保, 思考, 处理`,
-	plan: `plan, plan out, brainstorm, outline, scope out, spec out, map out, think through, think about, discuss,
+	plan: `plan, plan out, brainstorm, outline, scope out, spec out, map out, think through, gather requirements, think about, discuss,
 		decide, break down, strategize, ideate, weigh, make plans, plan first, plan it first, lay out a,
 		flesh out the plan,
 		规划, 计划一下, 讨论, 探讨, 构思, 头脑风暴, 拆解, 想想, 计画一下, 商量, 策划, 聊聊, 制定方案, 定制方案,
@@ -86,7 +87,7 @@ export const VERBS = {
 		start a new server, start the,
 		运行, 执行, 启动, 重启, 停止, 跑, 提交, 推送, 推到, 拉取, 合并, 部署, 发布, 发版, 安装, 编译, 打包, 回滚,
 		撤销, 还原, 打开, 测试一下, 测一下, 切换到, 切到, 关掉, 关闭, 杀掉, 重新构建, 重新编译, 重跑, 上线, 克隆`,
-	proceed: `continue, proceed, resume, go on, go ahead, carry on, keep going, go with, do it, do that, do this,
+	proceed: `continue, proceed, resume, go on, go ahead, carry on, keep going, keep moving, keep working, go with, do it, do that, do this,
 		retry, try again, move on, work on, pick up, follow, execute the plan, get started, do the next, next task,
 		继续, 接着, 重试, 再试, 开始吧, 做吧`,
 };

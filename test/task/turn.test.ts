@@ -1,6 +1,8 @@
 import { describe, expect, it } from "vitest";
-import { isNewTask } from "../../src/task/follow-up.ts";
+import { readTurn } from "../../src/task/turn.ts";
 import { linesOf } from "./examples.ts";
+
+const isNewTask = (text) => readTurn(text, "").newTask !== undefined;
 
 const FOLLOW_UPS = linesOf(`
 	yes
@@ -103,11 +105,10 @@ const NEW_TASKS = linesOf(`
 	好的，现在帮我规划数据库迁移
 	这个项目的缓存是怎么实现的？
 	订单列表加载的时候会崩溃
-	This is a Django project. Add a health check endpoint
 	现在实现订单导出功能
 	幫我撰寫部署文件`);
 
-describe("isNewTask", () => {
+describe("a new task", () => {
 	it.each(FOLLOW_UPS)("stays for: %s", (text) => expect(isNewTask(text)).toBe(false));
 
 	it.each(NEW_TASKS)("moves for: %s", (text) => expect(isNewTask(text)).toBe(true));

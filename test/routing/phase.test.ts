@@ -1,0 +1,289 @@
+// The phase rules on model-written messages. `conversation.test.ts` runs them through Pi.
+import * as fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { ROLES } from "../../src/config/routing.ts";
+import { afterMessage, firstPhase } from "../../src/routing/phase.ts";
+import { readTurn } from "../../src/task/turn.ts";
+import { EXAMPLES, linesOf } from "../task/examples.ts";
+
+const PLAN = "Plan the architecture of the billing system";
+const FIX = "Fix the rounding in totals.ts";
+const HARD = "Track down the deadlock in the worker pool";
+const DOCS = "Write a README for this project";
+const MOCKUP = { text: "Make the header look like this", hasImage: true };
+const FAILED = "still the same error";
+
+const ladderOf = (ids = {}) =>
+	Object.fromEntries(ROLES.map((role) => [role, [{ provider: "acme", id: ids[role] ?? role, thinking: "off" }]]));
+
+/** The role after each message. A message is its text, or an object with `text` and what surrounds it. */
+function rolesOf(messages, ladder = ladderOf()) {
+	let phase = null;
+	return messages.map((each) => {
+		const { text, answer = "Done.", ...rest } = typeof each === "string" ? { text: each } : each;
+		const message = { ...readTurn(text, answer), hasImage: false, followsReply: true, isLate: false, ...rest };
+		phase = phase ? afterMessage(phase, message, ladder) : firstPhase(message);
+		return phase.role;
+	});
+}
+
+function leadsTo(role, before, lines) {
+	it.each(linesOf(lines))(`%s: ${role}`, (text) => expect(rolesOf([...before, text]).at(-1)).toBe(role));
+}
+
+describe("planning", () => {
+	leadsTo(
+		"plan",
+		[PLAN],
+		`
+		Why Postgres?
+		Split phase 1 into smaller PRs
+		把计划的第三步去掉
+		What about auth?
+		How would we implement the retries?
+		How long would it take to implement?
+		Should we start with the schema?
+		Can we do it without Redis?
+		Use SQS instead
+		Drop the caching layer
+		Add a rollback step
+		Add rate limiting to the public API
+		Add a section on monitoring
+		Also cover the admin page
+		Add tests to phase 2
+		I don't like the queue, it's too complex
+		That won't work, we have no Kafka
+		that doesn't work for us
+		Step 3 is wrong
+		Fix the ordering of the steps
+		Don't implement it yet
+		Before you implement, list the risks
+		Looks good, but hold on
+		Go ahead and update the plan
+		Write it down in docs/billing.md
+		Save the plan to a file
+		Make it shorter
+		Simplify it
+		Rewrite it
+		Update it
+		Phase 2 should begin after the launch
+		数据迁移放在周末执行
+		Do we need to touch billing.ts?
+		Keep invoice.ts as it is
+		Explain how you would implement the ledger
+		go with option B
+		为什么用 Postgres？
+		加一个回滚步骤
+		不用 Redis 行不行
+		第二阶段太大了，拆一下
+		这个怎么实现？
+		可以实现吗？
+		先不要实现
+		开始之前先说说风险
+		我觉得消息队列太重了
+		再详细一点
+		數據庫改用 MySQL`,
+	);
+	leadsTo(
+		"routine",
+		[PLAN, "Why Postgres?"],
+		`
+		Go ahead and implement it
+		go ahead
+		Go
+		LGTM, proceed
+		Looks good. Do it.
+		ok, build it
+		Implement the plan
+		implement phase 1
+		Start with step 1
+		Let's start
+		let's do it
+		Sounds good, let's get started on the schema
+		Execute the plan
+		Now write the code
+		Please make those changes
+		Can you implement this?
+		Great, start implementing. Don't touch the tests.
+		Implement it and update the plan as you go
+		Carry on with the implementation
+		ship it
+		开始吧
+		好，开始实现
+		按这个方案做
+		按照计划执行
+		就这么办
+		可以，动手吧
+		没问题，开始写代码
+		先做第一步
+		實作吧
+		帮我编写一下
+		Fix the typo in utils.ts
+		Add a logout button to the header
+		Write a script that resizes the photos
+		TypeError: Cannot read properties of undefined (reading 'id')`,
+	);
+	leadsTo("docs", [PLAN], DOCS);
+	leadsTo("complex", [PLAN], HARD);
+
+	it.each([
+		["Shall I start implementing?", "yes", "routine"],
+		["Want me to make these changes?", "yes please", "routine"],
+		["That is the plan. Let me know if you want me to proceed.", "sounds good", "routine"],
+		["需要我现在开始实现吗？", "好的", "routine"],
+		["Should the plan cover refunds?", "yes", "plan"],
+		["Would you like me to write a migration plan?", "ok", "plan"],
+		["Shall I start implementing?", "yes, but why Postgres?", "plan"],
+		["Shall I start implementing?", "not yet", "plan"],
+	])("after %j, %j goes to %s", (answer, text, role) => {
+		expect(rolesOf([PLAN, { text, answer }])[1]).toBe(role);
+	});
+
+	it("is only advice after a question, and ends at the first order", () => {
+		const roles = rolesOf(["Should we use Kafka or SQS?", "Why?", "Switch the mailer over"]);
+		expect(roles).toEqual(["plan", "plan", "routine"]);
+	});
+
+	it("hands back to the builder that it interrupted", () => {
+		expect(rolesOf([HARD, "Wait, plan it first", "go ahead"])).toEqual(["complex", "plan", "complex"]);
+	});
+});
+
+describe("building", () => {
+	const REPORTS = `
+		The total is wrong when the cart has a discount, I get 0
+		TypeError: Cannot read properties of undefined (reading 'id')
+		Nice, keep going
+		sometimes it passes
+		It happens across the whole app, by the way
+		As shown below, the limit is 10
+		As shown below: {"limit": 10}
+		According to the manual, the flag is --force
+		The docs say it needs a timeout, so add one
+		See the README for the port
+		What's the best way to test that?
+		That was not the plan
+		加油，继续
+		文档里说要传 token
+		如下所示，返回值是空的
+		这张表也要改`;
+	leadsTo("routine", [FIX], REPORTS);
+	leadsTo("complex", [HARD], REPORTS);
+	leadsTo(
+		"complex",
+		[FIX],
+		`
+		There's a race condition when two workers take one job
+		The checkout test is flaky in CI
+		Audit the entire codebase for SQL injection
+		服务偶尔会死锁，帮我排查一下`,
+	);
+	leadsTo(
+		"routine",
+		[FIX],
+		`
+		Add a screenshot button to the toolbar
+		Look up the timeout option in the documentation
+		Add a retry as described in the manual
+		根据文档实现分页`,
+	);
+	leadsTo("routine", [HARD], `${FIX}\n给列表加一个搜索框`);
+
+	it.each([
+		["What's the best approach for adding offline support?", "plan", "routine"],
+		["also update the README", "docs", "routine"],
+		["Plan the migration to Postgres", "plan", "plan"],
+		[DOCS, "docs", "docs"],
+	])("%j moves early to %s and late to %s", (text, early, late) => {
+		expect([false, true].map((isLate) => rolesOf([FIX, { text, isLate }])[1])).toEqual([early, late]);
+	});
+});
+
+describe("a specialist", () => {
+	leadsTo("docs", [DOCS], "make it shorter\nAdd a section on testing\ngo on\n语气再正式一点");
+	leadsTo(
+		"routine",
+		[DOCS],
+		`${FIX}\nnow add tests for it\nthe build fails now\nAdd a --json flag to the list command`,
+	);
+	leadsTo("vision", [MOCKUP], "a bit more to the left\nit still doesn't match\n颜色再深一点");
+	leadsTo("routine", [MOCKUP], `commit and push\n${FIX}\nHow does the router work?`);
+
+	it("hands back to the phase that it interrupted", () => {
+		const shown = { text: "does this change anything?", hasImage: true };
+		expect(rolesOf([PLAN, shown, "Why Postgres?"])).toEqual(["plan", "vision", "plan"]);
+		expect(rolesOf([HARD, "also update the README", "ok, back to the bug"])).toEqual(["complex", "docs", "complex"]);
+	});
+});
+
+describe("escalation", () => {
+	leadsTo(
+		"complex",
+		[FIX, "that didn't work"],
+		`
+		still the same error
+		Still failing.
+		nope
+		no luck
+		it fails again
+		the total is still 0
+		That didn't fix it
+		Same thing
+		doesn't work
+		now it crashes on start
+		Nope, tests are still red. Fix it.
+		TypeError: Cannot read properties of undefined (reading 'id')
+		还是报错
+		还是不行
+		不行
+		又报错了
+		问题依旧
+		没有用
+		還是一樣的錯誤`,
+	);
+	leadsTo(
+		"routine",
+		[FIX, "that didn't work"],
+		`
+		works now, thanks
+		the error is gone
+		no more errors
+		I still want a test for it
+		Is the old flag still needed?
+		If it still fails, log a warning
+		run it again
+		the tests still pass
+		The signup page crashes on an empty name
+		不报错了
+		问题解决了
+		还是用 fetch 吧
+		还有一个问题，日志放在哪`,
+	);
+
+	it("gives each rung two tries, stays at the top, and starts a new task at its own role", () => {
+		const roles = rolesOf([FIX, ...Array(6).fill(FAILED), "go ahead", "Add a logout button"]);
+		expect(roles.join()).toBe("routine,routine,complex,complex,plan,plan,plan,plan,routine");
+	});
+
+	it("needs the failures in a row, each after an attempt", () => {
+		expect(rolesOf([FIX, FAILED, "thanks, that works", FAILED]).at(-1)).toBe("routine");
+		expect(rolesOf([FIX, FAILED, { text: FAILED, followsReply: false }]).at(-1)).toBe("routine");
+	});
+
+	it("skips a rung with the same model", () => {
+		expect(rolesOf([FIX, FAILED, FAILED], ladderOf({ complex: "routine" })).at(-1)).toBe("plan");
+		expect(rolesOf([FIX, FAILED, FAILED], ladderOf({ complex: "routine", plan: "routine" })).at(-1)).toBe("routine");
+	});
+});
+
+it("a failure never moves a builder down, whatever came before", () => {
+	const texts = fc.constantFrom(FAILED, "go ahead", ...EXAMPLES.map(({ text }) => text));
+	const rungs = ["routine", "complex", "plan"];
+	fc.assert(
+		fc.property(fc.array(texts, { maxLength: 6 }), (earlier) => {
+			const [before, after] = rolesOf([...earlier, "go ahead", FAILED, FAILED]).slice(-2);
+			expect(rungs.indexOf(after)).toBeGreaterThanOrEqual(rungs.indexOf(before));
+		}),
+		{ seed: 7, numRuns: 200 },
+	);
+});
