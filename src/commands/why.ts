@@ -3,7 +3,7 @@ import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { formatModelId, formatModelRef } from "../config/model-ref.ts";
 import { isAuto } from "../routing/route-state.ts";
 import { classify } from "../task/classify.ts";
-import { say } from "../ui/say.ts";
+import { show } from "../ui/columns.ts";
 import { NO_ROLES } from "./pin.ts";
 import type { Tiller } from "./tiller-state.ts";
 
@@ -11,7 +11,7 @@ export async function run(tiller: Tiller, text: string, ctx: ExtensionCommandCon
 	if (!text) throw new Error("/tiller why needs a task, as in: /tiller why fix the login bug");
 	const { band, work, complexity, cues } = classify(text);
 	const verdict = `band=${band} work=${work} complexity=${complexity}`;
-	say(ctx, [verdict, ...(await foreseenModel(tiller, text, ctx)), `cues: ${cues.join(", ") || "none"}`].join("\n"));
+	show(ctx, [verdict, ...(await foreseenModel(tiller, text, ctx)), `cues: ${cues.join(", ") || "none"}`].join("\n"));
 }
 
 async function foreseenModel(
@@ -21,10 +21,12 @@ async function foreseenModel(
 ): Promise<string[]> {
 	const selected = ctx.model ? formatModelId(ctx.model) : "none";
 	if (!router || !routing.config.roles) return [`model: ${selected}, the selected one. ${NO_ROLES}`];
-	const { chosen, passedOver, role, isNew, pinned } = await (await router()).foresee(text, ctx);
+	const { chosen, passedOver, role, why, isNew, pinned } = await (await router()).foresee(text, ctx);
 	const how = pinned ? "pinned" : isNew ? "role" : "a follow-up, so it stays on";
 	return [
 		`model: ${chosen ? formatModelRef(chosen.ref) : "none"} (${how} ${role})`,
+		`reason: ${isNew || pinned ? why : "nothing calls for another role"}`,
+		...(routing.config.classifier && !pinned ? ["The decision model was not asked, and may choose otherwise."] : []),
 		...passedOver.map((reason) => `passed over: ${reason}`),
 		...(isAuto(ctx) ? [] : [`That is under tiller/auto; you have selected ${selected}.`]),
 	];

@@ -3,6 +3,7 @@
 //
 // Pi expands templates and skills after that event, so the text alone cannot pair them. We also
 // rely on Pi stamping a message with the time at which it accepted the input.
+import { AsyncLocalStorage } from "node:async_hooks";
 import { contentText } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { isUserEntry, type UserEntry } from "../branch/entries.ts";
@@ -14,7 +15,7 @@ const INPUT_ENTRY = "tiller-input";
 /** Pi sends a command that it does not know to the model. "/health returns 500" is a task. */
 const BARE_COMMAND = /^\/[\w:-]+(?: \S{1,80})?\s*$/;
 
-/** Pi reports no input that the user takes back from its queue, so old ones are dropped. */
+/** Pi does not report an input that another extension handles, so old ones are dropped. */
 const INPUTS_KEPT = 100;
 
 export interface Sender {
@@ -29,29 +30,29 @@ type Mark = Sender & { timestamp: number };
 interface Input {
 	sender: Sender;
 	text: string;
-	isSteer: boolean;
+	queue?: "steer" | "followUp";
 	/** When this input arrived, and when the next one did. */
 	from: number;
 	until: number;
 }
 
-/** The task that `sendToRole` has handed to Pi, until its `input` event. */
-const addressed = new WeakMap<ExtensionAPI, { text: string; role: Role }>();
+/** Carries the role from `sendToRole` to the `input` event that it causes, which takes it out. */
+const addressed = new AsyncLocalStorage<Role[]>();
 
 export function markInputOrigins(pi: ExtensionAPI): void {
 	let inputs: Input[] = [];
 
-	pi.on("input", ({ text, source, streamingBehavior }) => {
-		const isSteer = streamingBehavior === "steer";
-		let sender: Sender = { origin: isSteer ? "steering" : "user" };
+	pi.on("input", ({ text, source, streamingBehavior }, ctx) => {
+		// Whatever was queued and is no longer waiting has been taken back.
+		if (ctx.isIdle() && !ctx.hasPendingMessages()) inputs = inputs.filter(({ queue }) => !queue);
+		let sender: Sender = { origin: streamingBehavior === "steer" ? "steering" : "user" };
 		if (source === "extension") {
-			const role = addressed.get(pi)?.role;
-			addressed.delete(pi);
+			const role = addressed.getStore()?.pop();
 			sender = role ? { origin: "user", role } : { origin: "extension" };
 		}
 		const [now, last] = [Date.now(), inputs.at(-1)];
 		if (last) last.until = Math.min(last.until, now);
-		inputs = [...inputs.slice(-INPUTS_KEPT), { sender, text, isSteer, from: now, until: Infinity }];
+		inputs = [...inputs.slice(-INPUTS_KEPT), { sender, text, queue: streamingBehavior, from: now, until: Infinity }];
 	});
 
 	pi.on("message_start", ({ message }) => {
@@ -67,7 +68,7 @@ function inputOf(text: string, timestamp: number, inputs: Input[]): Input | unde
 	const timely = inputs.filter(({ from, until }) => from <= timestamp && timestamp <= until);
 	const hasText = (input: Input) => input.text === text;
 	// Of several inputs within one millisecond, Pi delivers steering first.
-	return timely.find(hasText) ?? inputs.findLast(hasText) ?? timely.find(({ isSteer }) => isSteer) ?? timely[0];
+	return timely.find(hasText) ?? inputs.findLast(hasText) ?? timely.find(({ queue }) => queue === "steer") ?? timely[0];
 }
 
 export function senderOf(message: UserEntry, history: History): Sender {
@@ -93,6 +94,5 @@ export const lastUserTask = newestEntry(isUserTask);
 
 /** Sends the user's own text for them, after the work in hand, marked with the role they named. */
 export function sendToRole(pi: ExtensionAPI, text: string, role: Role): void {
-	addressed.set(pi, { text, role });
-	pi.sendUserMessage(text, { deliverAs: "followUp", expandPromptTemplates: true });
+	addressed.run([role], () => pi.sendUserMessage(text, { deliverAs: "followUp", expandPromptTemplates: true }));
 }
