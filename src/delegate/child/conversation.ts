@@ -21,6 +21,7 @@ export async function converse(run: Run, child: LiveChild): Promise<string | und
 		ctx,
 		signal,
 		messages: earlier?.buildSessionContext().messages ?? spec.fork?.request.messages,
+		mustFit: !earlier,
 		connect: run.providers.connect,
 		onModel(ref, note) {
 			emit({ type: "asked", model: formatModelRef(ref) });
@@ -51,6 +52,7 @@ export async function converse(run: Run, child: LiveChild): Promise<string | und
 		if (session.agent.hasQueuedMessages())
 			emit({ type: "noted", note: "it ended before it read a message sent to it" });
 		emit({ type: "closed", lastEntry: session.sessionManager.getLeafId() ?? undefined });
+		await session.extensionRunner.emit({ type: "session_shutdown", reason: "quit" });
 		session.dispose();
 	}
 }
