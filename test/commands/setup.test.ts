@@ -183,7 +183,7 @@ test.skipIf(!hasTmux)("in the terminal a model is found by typing part of its na
 		["Type to search", "acme str"],
 		["→ acme/strong ($5/$25)", "Enter"],
 		["Thinking level", "Enter"],
-		["acme/strong:off", ...Array(8).fill("Down"), "Enter"],
+		["acme/strong:max", ...Array(8).fill("Down"), "Enter"],
 		["Save this?", "Enter"],
 		["Select tiller/auto now?", "Enter"],
 		["tiller/auto is selected"],
@@ -192,5 +192,5 @@ test.skipIf(!hasTmux)("in the terminal a model is found by typing part of its na
 		await terminal.shows(text);
 		terminal.press(...keys);
 	}
-	expect(saved(workspace).roles.plan).toBe("acme/strong:off");
+	expect(saved(workspace).roles.plan).toBe("acme/strong:max");
 });

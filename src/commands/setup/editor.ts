@@ -53,17 +53,17 @@ function defaultOf(role: Role): Role {
 }
 
 async function editRole({ ctx, draft, used }: Editing, role: Role): Promise<void> {
-	const modelsOf = (role: Role): string[] =>
-		draft.roles.get(role) ?? (role === "routine" ? [] : modelsOf(defaultOf(role)));
-	const models = modelsOf(role);
+	const inForce = (role: Role): string[] =>
+		draft.roles.get(role) ?? (role === "routine" ? [] : inForce(defaultOf(role)));
+	const models = inForce(role);
 	const isSame = (a: string, b: string) => splitLevel(a).name === splitLevel(b).name;
 	const actions = new Map<string, () => Promise<string[] | undefined> | string[]>();
 	actions.set("Change the model", async () => {
-		const model = await pickModel(ctx, `Model for ${role}`, used);
+		const model = await pickModel(ctx, `Model for ${role}`, used, models[0]);
 		return model ? [model, ...models.slice(1).filter((other) => !isSame(other, model))] : undefined;
 	});
 	actions.set("Add a fallback", async () => {
-		const model = await pickModel(ctx, `Fallback for ${role}`, used);
+		const model = await pickModel(ctx, `Fallback for ${role}`, used, models[0]);
 		return model ? [...models.filter((other) => !isSame(other, model)), model] : undefined;
 	});
 	for (const ref of models.length > 1 ? models : []) {

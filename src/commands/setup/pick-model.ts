@@ -1,5 +1,5 @@
 // Shows a model with its price, and lets the user pick any model that has credentials.
-import { type Api, getSupportedThinkingLevels, type Model } from "@earendil-works/pi-ai";
+import { type Api, clampThinkingLevel, getSupportedThinkingLevels, type Model } from "@earendil-works/pi-ai";
 import {
 	DynamicBorder,
 	type ExtensionContext,
@@ -7,7 +7,7 @@ import {
 	type ModelRegistry,
 } from "@earendil-works/pi-coding-agent";
 import { fuzzyFilter, Input, SelectList, Text } from "@earendil-works/pi-tui";
-import { formatModelId, parseModel } from "../../config/model-ref.ts";
+import { formatModelId, parseModel, sameModel, splitLevel } from "../../config/model-ref.ts";
 import { usableModels } from "../../models/resolve.ts";
 import { oneLine } from "../../ui/say.ts";
 
@@ -37,15 +37,25 @@ function priceOf({ cost }: Model<Api>): string {
 	return cost.input > 0 || cost.output > 0 ? [cost.input, cost.output].map(DOLLARS.format).join("/") : "no price";
 }
 
-/** Resolves to `provider/model:thinking`, or to undefined on Escape. `used` are listed first. */
-export async function pickModel(ctx: ExtensionContext, title: string, used: Model<Api>[]): Promise<string | undefined> {
-	const models = [...new Map([...used, ...usableModels(ctx.modelRegistry)].map((it) => [formatModelId(it), it]))];
-	const labels = models.map(([id]) => priced(id, ctx.modelRegistry));
+/**
+ * Resolves to `provider/model:thinking`, or to undefined on Escape. The models in use are listed
+ * first, and so is the level of the model that is being replaced.
+ */
+export async function pickModel(
+	ctx: ExtensionContext,
+	title: string,
+	used: Model<Api>[],
+	replaced = "",
+): Promise<string | undefined> {
+	const models = [...used, ...usableModels(ctx.modelRegistry).filter((it) => !used.some((own) => sameModel(own, it)))];
+	const labels = models.map((model) => `${oneLine(formatModelId(model))} (${priceOf(model)})`);
 	const label = await (ctx.mode === "tui" ? searchAsTyped : searchThenSelect)(ctx, title, labels);
-	const [id, model] = models[labels.indexOf(label ?? "")] ?? [];
+	const model = models[labels.indexOf(label ?? "")];
 	if (!model) return undefined;
-	const levels = getSupportedThinkingLevels(model);
-	const level = levels.length === 1 ? levels[0] : await ctx.ui.select(`Thinking level of ${oneLine(`${id}`)}`, levels);
+	const id = formatModelId(model);
+	const usual = clampThinkingLevel(model, splitLevel(replaced).level ?? "medium");
+	const levels = [...new Set([usual, ...getSupportedThinkingLevels(model)])];
+	const level = levels.length === 1 ? levels[0] : await ctx.ui.select(`Thinking level of ${oneLine(id)}`, levels);
 	return level && `${id}:${level}`;
 }
 

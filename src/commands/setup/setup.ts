@@ -43,8 +43,11 @@ export async function run(tiller: Tiller, args: string, ctx: ExtensionCommandCon
 	const advice = isAuto(ctx) ? "" : await offerAuto(tiller, ctx, asks);
 	// A reload clears the terminal's notices, but it draws the session's notes again.
 	if (ctx.mode === "tui") {
-		if (!asks) for (const line of change.split("\n")) addNote(tiller.pi, ctx, { kind: "setup", text: line });
-		addNote(tiller.pi, ctx, { kind: "setup", text: `setup is saved. ${advice}` });
+		const note = (text: string) => addNote(tiller.pi, ctx, { kind: "setup", text });
+		for (const [role, models] of asks ? [] : draft.roles) {
+			note(`${role}: ${models.map((ref) => priced(ref, ctx.modelRegistry)).join(", then ")}`);
+		}
+		note(`setup is saved; run it again to review it. ${advice}`);
 	} else show(ctx, `${change}\nSaved. ${advice}`);
 	// The model's list of agents is made at start-up.
 	if (ctx.hasUI) await ctx.reload();
@@ -66,7 +69,7 @@ async function propose(
 	const files = findAgentFiles(ctx.cwd);
 	const claudeFiles = unlinkedClaudeFiles(files);
 	const count = readAgents(ctx.cwd, claudeFiles).length;
-	const question = `${claudeFolder()} has ${count}. They are linked, not copied or changed.`;
+	const question = `${claudeFolder()} has ${count} of them. They are linked, not copied or changed.`;
 	const linksClaude = count > 0 && (!asks || (await ctx.ui.confirm("Use your Claude Code agents too?", question)));
 	const all = [...files, ...(linksClaude ? claudeFiles : [])];
 	const agents = readAgents(

@@ -47,7 +47,10 @@ function fitted(agents: Agent[]): string {
 	return `${shown.join("\n")}\nand ${agents.length - shown.length} more, which the user may name`;
 }
 
-function lineOf({ name, scope, description }: Agent, length: number): string {
-	if (scope === "project") return `- ${name} (this project's${length > 50 ? "; the user is asked first" : ""})`;
-	return length > 0 && description ? `- ${name}: ${oneLine(description, length)}` : `- ${name}`;
+/** Until the user approves a project's file, nothing of it but the name reaches the model. */
+function lineOf({ name, scope, model, description }: Agent, length: number): string {
+	const isRoomy = length >= 120;
+	if (scope === "project") return `- ${name} (this project's${isRoomy ? "; the user is asked first" : ""})`;
+	const runsOn = isRoomy && model ? ` (${oneLine(model, 100)})` : "";
+	return `- ${name}${runsOn}${length > 0 && description ? `: ${oneLine(description, length)}` : ""}`;
 }
