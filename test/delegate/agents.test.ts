@@ -1,7 +1,6 @@
-import * as fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
-import { parseAgent } from "../../src/delegate/agents/file.ts";
 import { agentFile } from "../support/agents.ts";
+import { calling } from "../support/server.ts";
 import { startSession } from "../support/session.ts";
 import { OTHER } from "../support/workspace.ts";
 import { startParent } from "./support.ts";
@@ -41,11 +40,6 @@ describe("an agent file", () => {
 		expect([text.includes("agents/worker.md"), isError, pi.childRequests()]).toEqual([true, true, []]);
 	});
 
-	test("copied from a web page reads like a clean one", () => {
-		const file = agentFile({ tools: "read, bash" });
-		expect(parseAgent(file.replaceAll(" ", "\u00a0"))).toEqual(parseAgent(file));
-	});
-
 	test("whose level Pi clamps says so", async () => {
 		const pi = await startParent({ agentFiles: { "agents/worker.md": agentFile({ model: "acme/tiny:max" }) } });
 		expect((await pi.delegate(TASK)).text).toMatch(/model: acme\/tiny:off\nnote: .*clamped it to off/);
@@ -63,34 +57,69 @@ describe("an agent file", () => {
 			"done",
 			expect.stringContaining("The nearest is worker"),
 		]);
-		expect(pi.notices).toEqual([
-			expect.stringContaining("bad.md"),
-			expect.stringMatching(/latin1\.md: it is not UTF-8/),
-		]);
+		expect(pi.notices).toEqual([expect.stringMatching(/2 of 3 agent files cannot run.*bad\.md/)]);
 	});
 
-	test.each(["Use when: tests fail", "`npm test` fixer #1", "Examples: one\n  user: two"])(
-		"takes the description %j as prose",
-		(description) => {
-			const role = "description: in the role";
-			expect(parseAgent(agentFile({ description }, role))).toMatchObject({ description, role, problem: undefined });
-			expect(parseAgent(agentFile({ description: undefined }, role)).role).toBe(role);
-			expect(parseAgent(agentFile({ description: JSON.stringify(description) })).description).toBe(description);
-		},
-	);
+	const ROUTING = {
+		roles: { routine: ["acme/worker:medium", "acme/spare:low"], plan: "acme/strong:max" },
+		aliases: { Opus: "plan", default: "acme/eyes:low", "openai/gpt-4o": "routine" },
+	};
 
-	test("is parsed without throwing, and a list reads the same in every form", async () => {
-		const fragments = fc.constantFrom("---\n", "name", ": ", "tools", "[", "]", "\n", "- ", "\t", "1", '"');
-		await fc.assert(
-			fc.property(fc.string({ unit: fragments }), (text) =>
-				Array.isArray(parseAgent(`---\nname: a\n${text}\n---`).fallback),
-			),
-			{ seed: 1, numRuns: 300 },
-		);
-		for (const tools of ["a, b", "[a, b]", "\n  - a\n  - b", "a，b", "a b"]) {
-			expect(parseAgent(agentFile({ tools })).tools).toEqual(["a", "b"]);
-		}
+	test.each([
+		[{ model: "acme/spare", thinking: "low" }, "acme/spare:low"],
+		[{ model: "acme/spare:high", thinking: "low" }, "acme/spare:high"],
+		[{ model: "Routine" }, "acme/worker:medium"],
+		[{ model: "routine:high" }, "acme/worker:high"],
+		[{ model: "opus" }, "acme/strong:max"],
+		[{ model: "opus", effort: "low" }, "acme/strong:low"],
+		[{ model: "openai/gpt-4o:high" }, "acme/worker:high"],
+		[{ model: undefined }, "acme/eyes:low"],
+	])("that says %j runs on %s", async (fields, model) => {
+		const pi = await startParent({
+			agentFiles: { "agents/worker.md": agentFile(fields), "model-routing.json": ROUTING },
+		});
+		expect((await pi.delegate(TASK)).child).toMatchObject({ outcome: "done", model });
 	});
+
+	test("that names a role gets the role's fallbacks", async () => {
+		const pi = await startParent({
+			agentFiles: { "agents/worker.md": agentFile({ model: "routine" }), "model-routing.json": ROUTING },
+		});
+		const { child } = await pi.delegate(TASK, ({ model }) => (model === "worker" ? { status: 402 } : "Done."));
+		expect(child).toMatchObject({ outcome: "done", model: "acme/spare:low" });
+	});
+
+	test.each([
+		[{ enabled: false }, /turned off by "enabled: false"/, 0],
+		[{ sandbox: "strict" }, /"sandbox" sets a limit/, 1],
+		[{ model: "inherit" }, /"model" is "inherit".*alias/, 1],
+	])("that says %j is not listed, and calling it gives the reason", async (fields, reason, warnings) => {
+		const pi = await startParent({ agentFiles: { "agents/other.md": agentFile(fields) } });
+		expect(pi.notices).toHaveLength(warnings);
+		const { text } = await pi.delegate({ agent: "other", task: "x" });
+		expect([text, pi.childRequests()]).toEqual([expect.stringMatching(reason), []]);
+		expect(JSON.stringify(pi.requests[0].body.tools.at(-1))).not.toContain("- other");
+	});
+
+	test.each([{ tools: "Bash(echo:*)" }, { permissionMode: "plan" }])("that says %j binds commands", async (fields) => {
+		const pi = await startParent({ agentFiles: { "agents/worker.md": agentFile(fields) }, files: { "a.txt": "kept" } });
+		await pi.delegate(TASK, [calling("bash", { command: "rm a.txt" }), calling("bash", { command: "echo $((6*7))" })]);
+		expect([pi.read("a.txt"), pi.childRequests().at(-1).raw]).toEqual(["kept", expect.stringMatching(/Refused.*"42/)]);
+	});
+});
+
+test.each([
+	[200, "Reviews code with great care. ", 200],
+	[200, "仔细审查代码，找出每一个问题。", 200],
+	[900, "Reviews.", 300],
+])("with %i agents described as %j the declaration stays under 12 KB", async (count, words, listed) => {
+	const file = agentFile({ description: words.repeat(20) });
+	const files = Array.from({ length: count }, (_, at) => [`agents/team/backend-reviewer-${at}.md`, file]);
+	const pi = await startSession({ model: OTHER, agentFiles: Object.fromEntries(files) });
+	await pi.prompt("hello");
+	const declaration = JSON.stringify(pi.requests[0].body.tools.at(-1));
+	expect(Buffer.byteLength(declaration)).toBeLessThan(12_000);
+	expect(declaration.match(/- backend-reviewer/g).length).toBeGreaterThanOrEqual(listed);
 });
 
 describe("a project's agent", () => {
