@@ -147,7 +147,7 @@ describe("a project's agent", () => {
 	])("without a UI, under %j, is %s", async (config, outcome) => {
 		const project = { ...files, ".pi/model-routing.json": { projectAgents: "allow" } };
 		const pi = await startParent({ files: project, ui: false, agentFiles: { "model-routing.json": config } });
-		expect((await pi.delegate({ ...LOCAL, confirmProjectAgents: false })).child.outcome).toBe(outcome);
+		expect((await pi.delegate(LOCAL)).child.outcome).toBe(outcome);
 	});
 
 	test("is aborted, not refused, by an abort at its dialog", async () => {
