@@ -3,7 +3,7 @@ import { ghReads } from "./gh-reads.ts";
 import { gitReads } from "./git-reads.ts";
 import { hasOption, splitOptions } from "./options.ts";
 import { type Dialect, programsIn } from "./programs.ts";
-import { ANYTHING, hidesOption, NAMES } from "./unknown-text.ts";
+import { ANYTHING, hidesOption, isFixed, NAMES } from "./unknown-text.ts";
 import { splitGit } from "./wrappers.ts";
 
 /** Subcommands that may change files, each with the options by which it would discard work. */
@@ -28,6 +28,16 @@ export function findForbiddenCommand(command: string, dialect: Dialect): string 
 		if (program === "git" && !gitIsAllowed(args, named)) return shown(splitGit(named).operands.slice(0, 3));
 	}
 	return undefined;
+}
+
+/** The pathspecs of each `git add` in the line. An empty list, or one not spelt out, means all. */
+export function pathsAdded(command: string, dialect: Dialect): string[][] {
+	return programsIn(command, dialect).flatMap(([program, ...args]) => {
+		const [subcommand, ...rest] = program === "git" ? splitGit(args).operands : [];
+		const line = splitOptions(rest);
+		if (subcommand !== "add" || hasOption(line, "-n", "--dry-run", "-N", "--intent-to-add")) return [];
+		return [line.operands.every(isFixed) ? line.operands : []];
+	});
 }
 
 function asksHelp(args: string[]): boolean {

@@ -14,13 +14,16 @@ export function programsIn(source: string, dialect: Dialect, depth = 0): Argv[] 
 	if (depth > MAX_NESTING) return [];
 	if (dialect === "powershell") return powerShellCommands(source).flatMap((argv) => started(argv, "", depth));
 	const piped = new Map<SyntaxNode, string>();
+	const assigned = new Map<string, string>();
 	return [...nodesOf(parse(source))].flatMap((node) => {
 		if (node.type === "Pipeline") {
 			const [first, ...later] = node.commands;
 			if (first?.type === "Command") for (const stage of later) piped.set(stage, printedBy(first));
 		}
+		if (node.type === "Assignment") assigned.set(`$${node.name}`, markedText(node.value, new Set()));
 		if (node.type !== "Command" || !node.name) return [];
 		const argv = argvOf(node);
+		argv.splice(0, 1, ...(assigned.get(node.name.value)?.split(" ") ?? argv.slice(0, 1)));
 		// `$GIT`, `$(which git)`
 		if (!isFixed(argv[0] ?? "") && /\bgit\W*$/i.test(node.name.text)) argv[0] = "git";
 		return started(argv, inputOf(node) || (piped.get(node) ?? ""), depth);
@@ -48,6 +51,7 @@ function started([path = "", ...args]: Argv, input: string, depth: number): Argv
 	const script = (source = "", dialect: Dialect = "bash") => programsIn(source, dialect, depth + 1);
 	const command = (argv: Argv) => started(argv, input, depth + 1);
 	const inner = (): Argv[] => {
+		if (/[\\/]git-core[\\/]git-/.test(path)) return [["git", program.slice("git-".length), ...args]];
 		if (program === "eval") return script(args.join(" "));
 		if (program === "trap") return script(splitOptions(args).operands[0]);
 		if (program === "find") return splitFind(args).commands.flatMap(command);
@@ -64,6 +68,7 @@ function started([path = "", ...args]: Argv, input: string, depth: number): Argv
 		const line = unwrap(program, args);
 		if (!line || (program === "command" && hasOption(line, "-v", "-V"))) return [];
 		if (program === "env" && hasOption(line, "-S")) return script(valuesOf(line, "-S")[0]);
+		if (program === "flock" && line.operands[0] === "-c") return script(line.operands[1]);
 		return command(program === "xargs" ? [...line.operands, NAMES] : line.operands);
 	};
 	return [[program, ...args], ...inner()];

@@ -1,6 +1,6 @@
 // Reads off a bash command line which files it writes, and whether it could write others.
 import { parse } from "unbash";
-import { hasOption, splitOptions } from "./options.ts";
+import { hasOption, splitOptions, valuesOf } from "./options.ts";
 import { argvOf } from "./programs.ts";
 import { programReads } from "./readers.ts";
 import { nodesOf } from "./syntax.ts";
@@ -20,7 +20,7 @@ function operandsWritten(program: string, args: string[]): string[] | undefined 
 	const line = splitOptions(args, { short: program === "sed" ? "ef" : "", attached: program === "sed" ? "i" : "" });
 	const { operands } = line;
 	if (["touch", "rm", "tee", "mkdir", "rmdir"].includes(program)) return operands;
-	if (program === "sed" && hasOption(line, "-i", "--in-place"))
+	if (program === "sed" && valuesOf(line, "-i", "--in-place")[0] === "")
 		return operands.slice(hasOption(line, "-e", "-f") ? 0 : 1);
 	if ((program !== "cp" && program !== "mv") || hasOption(line, "-t", "--target-directory")) return undefined;
 	const [sources, target = ""] = [operands.slice(0, -1), operands.at(-1)];

@@ -1,10 +1,13 @@
 // Tells from a tool call, before it runs, which files it writes and whether the rules forbid it.
+
+import { join } from "node:path";
 import { READING_TOOLS } from "../../host/lending.ts";
 import { realPathOf, resolveToolPath } from "../../host/paths.ts";
-import { findForbiddenCommand } from "../../shell/git-limits.ts";
+import { findForbiddenCommand, pathsAdded } from "../../shell/git-limits.ts";
 import { readsOnly } from "../../shell/reads-only.ts";
 import { filesWrittenBy } from "../../shell/written-files.ts";
 import type { Effects } from "./activities.ts";
+import { gitRecords } from "./git.ts";
 import type { ToolCall } from "./types.ts";
 
 export interface CallEffects extends Effects {
@@ -40,13 +43,29 @@ function realPaths(paths: string[][], cwd: string): string[] {
 		.filter((path) => !/^\/(?:dev|proc|sys)\//.test(path));
 }
 
-export function refuseForbiddenCommand({ name, input }: ToolCall): void {
+/** Throws if a shell call runs git or gh in a way that a child may not. */
+export async function refuseForbiddenCommand(
+	{ name, input }: ToolCall,
+	cwd: string,
+	ownFiles: Set<string>,
+): Promise<void> {
 	if (name !== "bash" && name !== "powershell") return;
 	const forbidden = findForbiddenCommand(String(input.command), name);
-	if (!forbidden) return;
-	throw new Error(
-		`Refused: a subagent may not run \`${forbidden}\`. It may not commit, publish or discard work. ` +
-			"Allowed are git and gh commands that read, and git add, mv, rm and apply without force or reversal. " +
-			"To take back a change of your own, edit the file.",
-	);
+	if (forbidden) {
+		throw new Error(
+			`Refused: a subagent may not run \`${forbidden}\`. It may not commit, publish or discard work. ` +
+				"Allowed are git and gh commands that read, and git add, mv, rm and apply without force or reversal. " +
+				"To take back a change of your own, edit the file.",
+		);
+	}
+	for (const paths of pathsAdded(String(input.command), name)) {
+		const list = (...side: string[]) =>
+			gitRecords({ cwd }, ["diff", ...side, "-z", "--name-only", "--relative", "--", ...paths]).catch(
+				(): string[] => [],
+			);
+		const [staged, unstaged] = await Promise.all([list("--cached"), list().then((files) => new Set(files))]);
+		const partlyStaged = staged.find((file) => unstaged.has(file) && !ownFiles.has(join(cwd, file)));
+		if (partlyStaged)
+			throw new Error(`Refused: git add would replace the version of ${partlyStaged} that the user staged.`);
+	}
 }

@@ -1,7 +1,7 @@
 // Settles where a child works and what it may write, from the words of its call.
 
 import { randomBytes } from "node:crypto";
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { basename, join, relative, resolve } from "node:path";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { isWithin, realPathOf, resolveToolPath } from "../../host/paths.ts";
@@ -44,7 +44,7 @@ export function scopeOf(
 	const root = repository ?? realPathOf(ctx.cwd);
 	const cwd = realPathOf(resolveToolPath(spec.cwd ?? ".", ctx.cwd));
 	if (!isWithin(root, cwd)) throw new Error(`cwd must be a folder in the project (${root}), and ${cwd} is not.`);
-	if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) throw new Error(`cwd ${cwd} is not a folder.`);
+	if (!existsSync(cwd) || !statSync(cwd).isDirectory()) throw new Error(`cwd ${cwd} is not a folder.`);
 	const writable = spec.writable?.map((path) => realPathOf(resolveToolPath(path, cwd)));
 	const sessions = realPathOf(resolve(ctx.sessionManager.getSessionDir()));
 	const realHome = realPathOf(home);

@@ -1,7 +1,7 @@
 // The contract between a child and the files that it works on. Everything in a `WorkspaceReport` is
 // plain JSON and is stored in the parent's session.
 import type { AgentToolCallOutcome } from "@earendil-works/pi-agent-core";
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 
 export type ToolInput = Record<string, unknown>;
 
@@ -70,8 +70,6 @@ export interface Workspace {
 	cwd: string;
 	/** What the child must be told: its git rules, its writable paths, that it works in a copy. */
 	instructions: string;
-	/** Call with the child's own `pi` before its first request. */
-	equip(child: ExtensionAPI): void;
 	/** Runs one of the child's tool calls. Throws a refusal that is worded for the child. */
 	run(call: ToolCall, execute: Execute): Promise<AgentToolCallOutcome>;
 	/** Runs `verify`, a bash call, after the child's last call. What it writes is not the child's. */

@@ -60,7 +60,7 @@ export function createWorkspace(context: ChildContext, site: Site): Workspace {
 			}
 			return site.write(call.name, path, () => send(call, execute));
 		}
-		(await loadEffects()).refuseForbiddenCommand(call);
+		await (await loadEffects()).refuseForbiddenCommand(call, scope.cwd, findings.changed);
 		const effects = await effectsAtSite(call);
 		if (effects.isComplete && effects.targets.length === 0) return send(call, execute);
 		return site.command(effects, () => send(call, execute));
@@ -91,7 +91,6 @@ export function createWorkspace(context: ChildContext, site: Site): Workspace {
 	return {
 		cwd: scope.spec.cwd ? scope.cwd : scope.sessionCwd,
 		instructions: [GIT_RULE, ...site.instructions, limit].filter(Boolean).join(" "),
-		equip() {},
 		run: (call, execute) => counted(run(call, execute)),
 		check: (input, execute) => counted(check(input, execute)),
 		report: () => reportOf(findings, scope),

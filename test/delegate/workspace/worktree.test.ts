@@ -1,0 +1,295 @@
+import { execFileSync } from "node:child_process";
+import { chmodSync, existsSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test, vi } from "vitest";
+import { agentFile } from "../../support/agents.ts";
+import { calling } from "../../support/server.ts";
+import { testWorkspace } from "../../support/session.ts";
+import { PACKAGE } from "../../support/workspace.ts";
+import { commitAll, git, startParent } from "../support.ts";
+import { bash, copiesOnDisk, edit, gitState, ISOLATED, numbered, PAIR, startInRepository, write } from "./support.ts";
+
+const results = (pi) =>
+	pi
+		.childRequests()
+		.at(-1)
+		.toolResults.map((text) => text.trim());
+/** A reply that first has the user change a file. */
+const meanwhile = (pi, path, content, reply) => () => pi.write(path, content) && reply;
+
+test("the child sees the tree as it was at the call, and its work merges with the user's later edit", async () => {
+	const pi = await startInRepository({ "a.txt": numbered(), staged: "", gone: "" });
+	for (const hook of ["post-checkout", "post-index-change", "reference-transaction", "post-merge"]) {
+		chmodSync(pi.write(`../hooks/${hook}`, `#!/bin/sh\ntouch ${pi.root}/hook-ran`), 0o755);
+	}
+	git(pi.write("staged", "new") && pi.cwd, "add", "staged");
+	chmodSync(pi.write("a.txt", numbered({ 1: "unstaged" })), 0o600);
+	pi.write("untracked", "");
+	rmSync(join(pi.cwd, "gone"));
+	git(pi.cwd, "config", "core.hooksPath", join(pi.root, "hooks"));
+	const before = gitState(pi.cwd);
+
+	const { child, text } = await pi.delegate({ ...ISOLATED, verify: "grep child a.txt && touch by-check" }, [
+		meanwhile(
+			pi,
+			"a.txt",
+			numbered({ 1: "unstaged", 20: "later" }),
+			bash("git status -s; tail -1 a.txt; git log --format=%s"),
+		),
+		edit(join(pi.cwd, "a.txt"), "line 10", "child"),
+		bash(`cd ${pi.cwd} && echo 1 > ~/project/new && pwd`),
+		() => (existsSync(join(pi.cwd, "new")) ? "Too early." : "Done."),
+	]);
+	expect(results(pi)[0]).toBe("M a.txt\n D gone\nM  staged\n?? untracked\nline 20\nStart");
+	expect([results(pi)[2], pi.childRequests()[0].system]).toEqual([pi.cwd, expect.stringContaining("private copy")]);
+	expect(child).toMatchObject({
+		answer: "Done.",
+		workspace: { changed: ["a.txt", "new"], warnings: [], maybeChanged: [] },
+	});
+	expect([pi.read("a.txt"), statSync(join(pi.cwd, "a.txt")).mode & 0o777]).toEqual([
+		numbered({ 1: "unstaged", 10: "child", 20: "later" }),
+		0o600,
+	]);
+	expect(readdirSync(pi.cwd)).toEqual([".git", "a.txt", "new", "staged", "untracked"]);
+	expect([gitState(pi.cwd), copiesOnDisk(pi), existsSync(join(pi.root, "hook-ran"))]).toEqual([before, [], false]);
+	expect(text).toContain("merged into the working tree");
+});
+
+test("a script's commit, stash or branch in the copy never reaches the user's repository", async () => {
+	const commit = "git -c user.name=T -c user.email=t@example.com";
+	const pi = await startInRepository({
+		a: "",
+		"run.sh": `echo 1 > a; ${commit} stash; git branch -D topic; echo 2 > a; ${commit} commit -am x`,
+	});
+	git(pi.cwd, "branch", "topic");
+	const before = gitState(pi.cwd);
+	await pi.delegate(ISOLATED, [bash("sh run.sh")]);
+	expect([gitState(pi.cwd), pi.read("a")]).toEqual([before, "2\n"]);
+});
+
+test("of two children only the one that passes lands, a chain builds on itself, and the parent's tools stay", async () => {
+	const pi = await startInRepository();
+	const tasks = PAIR.map((task) => ({ ...task, verify: "test -e good && test ! -e bad" }));
+	const { children } = await pi.delegate({ tasks, isolation: "worktree" }, { a: [write("good")], b: [write("bad")] });
+	expect([children.map(({ outcome }) => outcome), readdirSync(pi.cwd)]).toEqual([
+		["done", "failed"],
+		[".git", "good"],
+	]);
+	await pi.delegate({ chain: PAIR, isolation: "worktree" }, { a: [write("one", "1")], b: [bash("cp one two")] });
+	expect(pi.read("two")).toBe("1");
+	const [first, last] = [pi.requests[0], pi.requests.at(-1)];
+	expect([last.system, last.body.tools]).toEqual([first.system, first.body.tools]);
+	await pi.delegate(bash("touch parents"));
+	expect(existsSync(join(pi.cwd, "parents"))).toBe(true);
+});
+
+describe("kept work", () => {
+	test("a failed child's work is resumed, and lands once it passes", async () => {
+		const pi = await startInRepository({ ".gitignore": "*.local" });
+		const { child, text } = await pi.delegate({ ...ISOLATED, verify: "false" }, [write("one"), write("my.local")]);
+		expect([readdirSync(pi.cwd), copiesOnDisk(pi)]).toEqual([[".git", ".gitignore"], []]);
+		expect(text).toMatch(/not merged.*kept until \d{4}-\d\d-\d\d.*\/tiller apply worker-/);
+		await pi.delegate({ resume: child.id, task: "go on", verify: "test -e two" }, [bash("cp one two")]);
+		expect(["one", "two", "my.local"].map(pi.read)).toEqual(["x", "x", "x"]);
+	});
+
+	test("a conflict touches nothing, and its markers stay in the copy until they are resolved", async () => {
+		const pi = await startInRepository({ "a.txt": numbered() });
+		const users = numbered({ 5: "user" });
+		const { child, text } = await pi.delegate(ISOLATED, [
+			edit("a.txt", "line 5", "child"),
+			meanwhile(pi, "a.txt", users, write("new")),
+		]);
+		expect([child.outcome, text]).toEqual(["failed", expect.stringContaining("conflict in a.txt")]);
+		const resume = { resume: child.id, task: "go on" };
+		expect((await pi.delegate(resume, [edit("a.txt", "line 20", "end")])).text).toContain("conflict in a.txt");
+		await pi.prompt(`/tiller apply ${child.id}`);
+		expect([pi.read("a.txt"), existsSync(join(pi.cwd, "new"))]).toEqual([users, false]);
+		await pi.delegate(resume, [write("a.txt", numbered({ 5: "user and child" }))]);
+		expect([pi.read("a.txt"), pi.read("new")]).toEqual([numbered({ 5: "user and child" }), "x"]);
+	});
+
+	test("a change outside writable is kept, and the user can apply it", async () => {
+		const pi = await startInRepository();
+		const { child } = await pi.delegate({ ...ISOLATED, writable: ["in"] }, [
+			write("in"),
+			write("refused"),
+			bash("touch out"),
+		]);
+		expect([child.workspace.landing.reason.kind, readdirSync(pi.cwd)]).toEqual(["outside-writable", [".git"]]);
+		await pi.prompt(`/tiller apply ${child.id}`);
+		expect(readdirSync(pi.cwd)).toEqual([".git", "in", "out"]);
+	});
+});
+
+describe("the user's rules", () => {
+	const GATE = `pi.on("tool_call", ({ input }) =>
+		/^(\\/.*project\\/)?secrets\\/|^npm publish/.test(input.path ?? input.command) ? { block: true, reason: "gated" } : undefined);`;
+
+	test.each(["before", "after"])("a gate loaded %s us judges the child's own words", async (order) => {
+		const workspace = await testWorkspace({ agentFiles: { "agents/worker.md": agentFile() } });
+		const extensions = [workspace.extension("gate", GATE), PACKAGE];
+		const pi = await startParent({ workspace, extensions: order === "before" ? extensions : extensions.reverse() });
+		commitAll(pi.cwd);
+		await pi.delegate(ISOLATED, [
+			write("secrets/key"),
+			write(join(pi.cwd, "secrets/key")),
+			bash("npm publish --dry-run"),
+		]);
+		expect(results(pi)).toEqual(["gated", "gated", "gated"]);
+	});
+
+	const sandbox = (api) =>
+		api.registerTool({ name: "bash", description: "", parameters: { type: "object" }, execute() {} });
+	const withOldGit = (pi) => {
+		chmodSync(pi.write("../bin/git", "#!/bin/sh\necho git version 2.34.1"), 0o755);
+		vi.stubEnv("PATH", `${pi.root}/bin:${process.env.PATH}`);
+	};
+	test.each([
+		["no repository", () => {}, [], /not in a git repository/],
+		["an old git", withOldGit, [], /2\.38 or newer, and this is 2\.34/],
+		["another extension's bash", (pi) => commitAll(pi.cwd), [sandbox], /bash tool belongs to another extension/],
+	])("%s is refused before any request", async (_what, prepare, factories, reason) => {
+		const pi = await startParent({ factories });
+		prepare(pi);
+		expect([(await pi.delegate(ISOLATED)).text, pi.childRequests()]).toEqual([expect.stringMatching(reason), []]);
+	});
+
+	test("whatever reaches outside the copy is named", async () => {
+		const execute = async () => ({ content: [] });
+		const tool = (api) =>
+			api.registerTool({ name: "deploy", description: "", parameters: { type: "object" }, execute });
+		const pi = await startInRepository(
+			{},
+			{ factories: [tool], agentFiles: { "agents/worker.md": agentFile({ tools: "bash, deploy" }) } },
+		);
+		pi.write("run.sh", `touch ${pi.cwd}/escaped`);
+		const { text } = await pi.delegate(ISOLATED, [
+			calling("deploy"),
+			bash(`echo 1 > ${pi.root}/log`),
+			bash("sh run.sh"),
+		]);
+		expect(text).toMatch(
+			/outside the copy while.*: escaped\n[\s\S]*deploy ran outside[\s\S]*reached outside the copy and changed .*\/log/,
+		);
+	});
+});
+
+test("a DeepSeek child's editor reads and writes the copy", async () => {
+	const agentFiles = { "agents/worker.md": agentFile({ model: "deepseek/deepseek-flash:high" }) };
+	const pi = await startInRepository({ "a.txt": "one" }, { agentFiles });
+	const replace = (old_str, new_str) =>
+		calling("str_replace_editor", { command: "str_replace", path: join(pi.cwd, "a.txt"), old_str, new_str });
+	// The first reply's change is held until the child has read its role.
+	const { child } = await pi.delegate({ ...ISOLATED, verify: "grep three a.txt && false" }, [
+		replace("one", "two"),
+		replace("one", "two"),
+		replace("two", "three"),
+	]);
+	expect([child.check.output, pi.read("a.txt")]).toEqual([expect.stringMatching(/^three/), "one"]);
+});
+
+describe("projects", () => {
+	const run = (pi, command) => execFileSync("sh", ["-ec", command], { cwd: pi.cwd, stdio: "pipe" });
+
+	test("an npm workspace tests the copy's code, and its node_modules stay the user's", async () => {
+		const pi = await startInRepository({
+			".gitignore": "node_modules/\n.env\nprivate\n",
+			".worktreeinclude": ".env",
+			"package.json": { workspaces: ["packages/*"], scripts: { test: "show" } },
+			"packages/lib/package.json": { name: "lib", version: "1.0.0" },
+			"packages/lib/index.js": 'module.exports = "old";',
+			"packages/app/package.json": { name: "app", version: "1.0.0", bin: { show: "show.js" } },
+			"packages/app/show.js": '#!/usr/bin/env node\nconsole.log(require("lib"), require("third"));',
+		});
+		run(pi, "npm install --offline --no-audit --no-fund; echo KEY=1 > .env; touch private");
+		pi.write("node_modules/third/index.js", 'module.exports = require("lib");');
+		const { child } = await pi.delegate({ ...ISOLATED, verify: "npm test -s && rm -r node_modules/third/" }, [
+			edit("packages/lib/index.js", "old", "new"),
+			bash("cat .env; ls; echo MORE=2 >> .env; echo >> node_modules/third/index.js"),
+		]);
+		expect([child.check.output, child.workspace.changed]).toEqual(["new new", [".env", "packages/lib/index.js"]]);
+		expect(results(pi)[1]).toBe("KEY=1\nnode_modules\npackage-lock.json\npackage.json\npackages");
+		expect([pi.read("node_modules/third/index.js").at(-1), pi.read(".env")]).toEqual([";", "KEY=1\nMORE=2\n"]);
+	});
+
+	test.each([".venv", "../env"])(
+		"Python in %s, activated and with an editable install, imports the copy",
+		async (venv) => {
+			const pi = await startInRepository({ ".gitignore": ".venv\n__pycache__", "src/app.py": "VALUE = 'old'" });
+			const home = join(pi.cwd, venv);
+			run(
+				pi,
+				`python3 -m venv --without-pip ${home}; cd ${home}/lib/*/site-packages; echo ${pi.cwd}/src > __editable__.app.pth`,
+			);
+			chmodSync(pi.write(`${venv}/bin/show`, `#!${home}/bin/python\nimport app\nprint(app.VALUE)`), 0o755);
+			vi.stubEnv("PATH", `${home}/bin:${process.env.PATH}`);
+			const { child } = await pi.delegate({ ...ISOLATED, verify: "show" }, [edit("src/app.py", "old", "newer")]);
+			expect([child.check.output, child.workspace.changed]).toEqual(["newer", ["src/app.py"]]);
+		},
+	);
+
+	test("links lead into the copy, and removing it follows none", async () => {
+		const pi = await startInRepository({ "real/a": "old", "../outside/b": "outer" });
+		symlinkSync(join(pi.cwd, "real"), join(pi.cwd, "absolute"));
+		symlinkSync("../outside", join(pi.cwd, "escaping"));
+		await pi.delegate({ ...ISOLATED, verify: "false" }, [bash("echo new > absolute/a; cat real/a escaping/b")]);
+		expect([results(pi), pi.read("real/a"), pi.read("escaping/b")]).toEqual([["new\nouter"], "old", "outer"]);
+	});
+
+	test("a submodule's files are there, dirty ones too, and changes to them merge", async () => {
+		const pi = await startInRepository({ "../lib/a": "committed\n", "../lib/b": "" });
+		commitAll(join(pi.root, "lib"));
+		git(pi.cwd, "-c", "protocol.file.allow=always", "submodule", "add", "../lib", "lib");
+		pi.write("lib/b", "dirty\n");
+		const before = [pi.cwd, join(pi.cwd, "lib")].map(gitState);
+		await pi.delegate(ISOLATED, [bash("cat lib/a lib/b > lib/c; git -C lib status -s")]);
+		expect([results(pi), pi.read("lib/c")]).toEqual([["M b\n?? c"], "committed\ndirty\n"]);
+		expect([pi.cwd, join(pi.cwd, "lib")].map(gitState)).toEqual(before);
+	});
+
+	test.each([
+		["a repository with no commit", ({ cwd }) => git(cwd, "init")],
+		["a SHA-256 repository", ({ cwd }) => [git(cwd, "init", "--object-format=sha256"), commitAll(cwd)]],
+		["a subfolder", ({ root }) => commitAll(root)],
+		[
+			"a detached HEAD with a split index",
+			({ cwd }) => [commitAll(cwd), git(cwd, "checkout", "--detach"), git(cwd, "update-index", "--split-index")],
+		],
+		[
+			"a linked worktree",
+			({ root, cwd, write }) => {
+				mkdirSync(join(root, "main"));
+				commitAll(join(root, "main"));
+				rmSync(cwd, { recursive: true });
+				git(join(root, "main"), "worktree", "add", cwd);
+				write("a", "one\n");
+			},
+		],
+	])("works in %s", async (_where, prepare) => {
+		const pi = await startParent({ files: { a: "one\n" } });
+		prepare(pi);
+		const { child } = await pi.delegate({ ...ISOLATED, verify: "git status" }, [
+			bash("cat a a > b"),
+			edit("a", "one", "two"),
+		]);
+		expect([child.workspace.changed, pi.read("a"), pi.read("b")]).toEqual([["a", "b"], "two\n", "one\none\n"]);
+	});
+
+	test("filters and autocrlf change no byte, in the copy or on the way back", async () => {
+		const files = { ".gitattributes": "*.nb filter=strip", "a.nb": "code\noutput\n", crlf: "a\r\nb\r\n", lf: "a\nb\n" };
+		const pi = await startParent({ files });
+		git(pi.cwd, "init");
+		git(pi.cwd, "config", "filter.strip.clean", "grep -v output");
+		git(pi.cwd, "config", "core.autocrlf", "true");
+		commitAll(pi.cwd);
+		await pi.delegate(ISOLATED, [bash("sed -i 's/^[ac]/X/' a.nb crlf lf")]);
+		expect(["a.nb", "crlf", "lf"].map(pi.read)).toEqual(["Xode\noutput\n", "X\r\nb\r\n", "X\nb\n"]);
+	});
+
+	test("a file that names the project still does after the merge", async () => {
+		const pi = await startInRepository({ "pkg/a": "" });
+		await pi.delegate({ ...ISOLATED, cwd: "pkg" }, [bash(`echo ${pi.cwd}/data ${pi.cwd}-old $PWD > paths`)]);
+		expect(pi.read("pkg/paths")).toBe(`${pi.cwd}/data ${pi.cwd}-old ${pi.cwd}/pkg\n`);
+	});
+});
