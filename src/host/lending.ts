@@ -1,6 +1,6 @@
 // Lends Pi's grep, find and ls, which are off by default, without changing the session's requests.
 import type { ExtensionAPI, ExtensionToolContext } from "@earendil-works/pi-coding-agent";
-import { type Branch, wasTakenAway } from "../branch/entries.ts";
+import { wasTakenAway } from "../branch/entries.ts";
 import type { History } from "../branch/history.ts";
 import { isPiTool, makeCallable } from "./builtin-tools.ts";
 
@@ -10,7 +10,7 @@ const SEARCH_TOOLS = ["grep", "find", "ls"] as const;
 export const READING_TOOLS: string[] = ["read", ...SEARCH_TOOLS];
 
 /** Pi's readers that are off only by default. With `bash` active they grant nothing new. */
-export function lendableTools(pi: ExtensionAPI, history: Branch | History) {
+export function lendableTools(pi: ExtensionAPI, history: History) {
 	const active = pi.getActiveTools();
 	if (!active.includes("bash")) return [];
 	const registered = new Set(pi.getAllTools().map(({ name }) => name));
@@ -23,8 +23,10 @@ export function lendableTools(pi: ExtensionAPI, history: Branch | History) {
  * tools that it can run after it, so the loan is never stored.
  */
 export function lendForTurn(pi: ExtensionAPI, history: History): (() => void) | undefined {
-	const names = lendableTools(pi, history);
-	return names.length > 0 ? lendTools(pi, names) : undefined;
+	const names: string[] = lendableTools(pi, history);
+	if (names.length === 0) return undefined;
+	pi.setActiveTools([...pi.getActiveTools(), ...names]);
+	return () => pi.setActiveTools(pi.getActiveTools().filter((name) => !names.includes(name)));
 }
 
 /**
@@ -36,9 +38,4 @@ export function toolsForChildren(pi: ExtensionAPI, ctx: ExtensionToolContext): {
 	for (const name of lent) makeCallable(pi, ctx.cwd, name);
 	const inactive: string[] = SEARCH_TOOLS.filter((name) => !pi.getActiveTools().includes(name));
 	return { own: ctx.tools.map(({ name }) => name).filter((name) => !inactive.includes(name)), lent };
-}
-
-export function lendTools(pi: ExtensionAPI, names: string[]): () => void {
-	pi.setActiveTools([...pi.getActiveTools(), ...names]);
-	return () => pi.setActiveTools(pi.getActiveTools().filter((name) => !names.includes(name)));
 }

@@ -3,7 +3,7 @@
 import { contentText } from "@earendil-works/pi-ai";
 import { isRealReply, isUserEntry } from "../branch/entries.ts";
 import { type History, walkBack } from "../branch/history.ts";
-import type { OpeningSession } from "./session.ts";
+import { EDITOR_TOOL, type OpeningSession } from "./session.ts";
 
 const ASKS_TO_DELEGATE = [
 	"(?:sub[- ]?)?agents?",
@@ -18,15 +18,16 @@ const ASKS_TO_DELEGATE = [
 export function toolAskedFor({ pi, agentNames }: OpeningSession, history: History): string | undefined {
 	const active = pi.getActiveTools();
 	const tools = pi.getAllTools().filter(({ name, exposure }) => exposure === "deferred" || active.includes(name));
-	const namespaces = [...tools, ...pi.getPendingNamespaces()].flatMap(({ namespace }) => namespace?.name ?? []);
-	// A name of one word, such as `todo` or `read`, is seldom meant as the tool's.
-	const toolNames = tools.map(({ name }) => name).filter((name) => name.includes("_"));
-	const parts = [...namespaces, ...toolNames].flatMap((name) => name.split("__"));
+	// An MCP tool is named `mcp__server__tool`, and a server that is still connecting `mcp__server`.
+	const connecting = pi.getPendingNamespaces().map(({ namespace }) => namespace);
+	const servers = [...tools, ...connecting].flatMap(({ name }) => (name.includes("__") ? name.split("__", 2) : []));
+	// A tool's name of one word, such as `search`, is seldom meant as the tool's.
+	const toolNames = tools
+		.flatMap(({ name }) => [name, ...name.split("__").slice(2)])
+		.filter((name) => /^\w+_\w+$/.test(name) && name !== EDITOR_TOOL);
 	const canDelegate = active.some((name) => /agent/i.test(name));
-	const patterns = [
-		...[...new Set([...toolNames, ...parts])].filter(Boolean).map(spelledFreely),
-		...(canDelegate ? [...ASKS_TO_DELEGATE, ...(agentNames?.() ?? []).map(spelledFreely)] : []),
-	];
+	const names = new Set([...servers, ...((canDelegate && agentNames?.()) || [])].filter(Boolean));
+	const patterns = [...toolNames, ...[...names].map(spelledFreely), ...(canDelegate ? ASKS_TO_DELEGATE : [])];
 	// A whole word, and no part of a path or file name such as `src/worker/` or `AGENTS.md`.
 	const word = new RegExp(`(?<![\\w/.-](?=\\w))(?:${patterns.join("|")})(?!(?<=\\w)(?:[\\w/-]|\\.\\w))`, "i");
 	return patterns.length > 0 ? word.exec(waitingText(history))?.[0] : undefined;

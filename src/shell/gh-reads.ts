@@ -21,14 +21,19 @@ const API_OPTIONS = words(`-X --method -H --header -q --jq -t --template -i --in
 /** Whether `gh` with these arguments changes nothing, here or on GitHub. */
 export function ghReads(args: string[]): boolean {
 	if (args.some(hidesOption)) return false;
-	const [group, ...rest] = splitOptions(args, { short: "R", long: ["--repo"], ordered: true }).operands;
+	const [group, ...rest] = afterRepository(args);
 	if (group === "api") return apiReads(rest);
-	const line = splitOptions(rest, { short: "RqtLlsSaAbBHe", long: ["--repo"] });
-	if (hasOption(line, "--web", "--show-token")) return false;
+	const line = splitOptions(rest, { short: "RqtLlsSaAbBHe" });
 	// `-w` opens a browser, except where it names a workflow. `-t` shows the token in `auth status`.
-	if (hasOption(line, "-w") && group !== "run") return false;
+	if (hasOption(line, "--web", "--show-token") || (hasOption(line, "-w") && group !== "run")) return false;
 	if (hasOption(line, "-t") && group === "auth") return false;
-	return READING_COMMANDS.test([group, ...line.operands.slice(0, 1)].join(" "));
+	return READING_COMMANDS.test([group, ...afterRepository(rest).slice(0, 1)].join(" "));
+}
+
+/** Nothing if another option comes first, since its value could pass for the subcommand. */
+function afterRepository(args: string[]): string[] {
+	const line = splitOptions(args, { short: "R", long: ["--repo"], ordered: true });
+	return hasOnlyOptions(line, ["-R", "--repo"]) ? line.operands : [];
 }
 
 /** A field turns the request into a POST, unless the method is given. */

@@ -1,3 +1,4 @@
+// Tells git's commands that only read from those that change something.
 import { hasOnlyOptions, hasOption, splitOptions, valuesOf, words } from "./options.ts";
 import { hidesOption } from "./unknown-text.ts";
 import { splitGit } from "./wrappers.ts";

@@ -1,3 +1,4 @@
+// Finds the commands whose effect would last only in a shell that stays open.
 import { type Command, parse, type SyntaxNode } from "unbash";
 import { hasOption, splitOptions, words } from "./options.ts";
 import { nodesOf } from "./syntax.ts";

@@ -1,3 +1,4 @@
+// Splits a program's arguments into options and operands.
 /** Which of a program's options take a value. */
 export interface OptionSyntax {
 	/** Letters whose value is the rest of the word, or else the next word. */

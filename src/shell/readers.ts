@@ -1,3 +1,4 @@
+// The programs that only read, and the arguments that would make one of them write.
 import { ghReads } from "./gh-reads.ts";
 import { gitReads } from "./git-reads.ts";
 import { hasOnlyOptions, hasOption, type OptionSyntax, splitOptions, words } from "./options.ts";

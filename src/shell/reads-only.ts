@@ -1,3 +1,5 @@
+// Decides whether a bash command line changes nothing, by walking its syntax tree against lists
+// of what is known to be harmless.
 import { type Command, parse, type Redirect, type SyntaxNode } from "unbash";
 import { hasOnlyOptions, hasOption, splitOptions, valuesOf, words } from "./options.ts";
 import { programReads } from "./readers.ts";
@@ -25,7 +27,7 @@ const HARMLESS_WRAPPERS = new Map(
 	}),
 );
 
-/** Whether a command line does nothing but read. What is not understood does not. */
+/** Whether a command line does nothing but read. False for anything that is not understood. */
 export function readsOnly(command: string): boolean {
 	return scriptReads(command, 0);
 }

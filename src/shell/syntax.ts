@@ -1,3 +1,4 @@
+// Walks the syntax tree of a bash command line.
 import { forEachChild, type SyntaxNode } from "unbash";
 
 export function childrenOf(node: SyntaxNode): SyntaxNode[] {
@@ -8,7 +9,7 @@ export function childrenOf(node: SyntaxNode): SyntaxNode[] {
 	return children;
 }
 
-/** Every node of the tree in source order, substitutions included. Iterative, so depth can't overflow the stack. */
+/** Every node in source order, substitutions included. Depth cannot overflow the stack. */
 export function* nodesOf(root: SyntaxNode, enters: (node: SyntaxNode) => boolean = () => true): Generator<SyntaxNode> {
 	const pending = [root];
 	for (let node = pending.pop(); node; node = pending.pop()) {

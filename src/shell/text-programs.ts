@@ -1,3 +1,4 @@
+// Tells whether a sed script or an awk program does nothing but print.
 import { hasOnlyOptions, splitOptions, valuesOf, words } from "./options.ts";
 import { isFixed } from "./unknown-text.ts";
 

@@ -1,3 +1,4 @@
+// Finds the command that another program runs, as in `env`, `xargs`, `find -exec` or `sh -c`.
 import { type CommandLine, type OptionSyntax, splitOptions, words } from "./options.ts";
 
 interface Wrapper extends OptionSyntax {

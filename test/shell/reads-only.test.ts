@@ -60,7 +60,7 @@ const OTHERS = lines`
 	npm test
 	gh pr merge 12
 	gh pr checkout 12
-	gh pr -t view create
+	gh pr --title view create
 	gh pr view 12 --web
 	gh issue comment 3 --body list
 	gh repo clone owner/view

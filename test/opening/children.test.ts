@@ -1,0 +1,57 @@
+import { expect, test } from "vitest";
+import { commitAll } from "../delegate/support.ts";
+import { agentFile, delegating } from "../support/agents.ts";
+import { isMinimal } from "../support/dsh.ts";
+import { call } from "../support/server.ts";
+import { startSession } from "../support/session.ts";
+import { OTHER } from "../support/workspace.ts";
+
+const editor = (command, path, more) => call("str_replace_editor", { command, path, ...more });
+const LONG = Array.from({ length: 5000 }, (_, index) => `line ${index + 1}\n`).join("");
+
+test.each([
+	["a worktree", { isolation: "worktree" }, ""],
+	["another directory", { cwd: "sub" }, "sub/"],
+])("a child's editor works in %s", async (_place, task, folder) => {
+	const first = [editor("create", "dir/new.txt", { file_text: "new" }), editor("view", "dir")];
+	const later = [
+		editor("create", "dir/new.txt", { file_text: "lost" }),
+		editor("insert", "dir/new.txt", { insert_line: 1, new_str: "more" }),
+		editor("str_replace", "long.txt", { old_str: "line 4999\n", new_str: "" }),
+	];
+	const pi = await startSession({
+		model: OTHER,
+		files: { [`${folder}long.txt`]: LONG },
+		agentFiles: { "agents/worker.md": agentFile({ model: "deepseek/deepseek-flash:high" }) },
+		script: [delegating({ agent: "worker", task: "Fix it", ...task }), { calls: first }, { calls: later }],
+	});
+	commitAll(pi.cwd);
+	await pi.prompt("Go");
+	expect(isMinimal(pi.requests[1])).toBe(true);
+	expect(pi.requests[3].toolResults).toEqual(
+		["File created", "/dir/new.txt", "never overwrites", "Edited", "Edited"].map((text) =>
+			expect.stringContaining(text),
+		),
+	);
+	expect(pi.read(`${folder}dir/new.txt`)).toBe("new\nmore");
+	expect(pi.read(`${folder}long.txt`)).toBe(LONG.replace("line 4999\n", ""));
+});
+
+test("the parent keeps its lasting shell and its requests after a child had Pi's tools moved", async () => {
+	const bash = (command) => ({ calls: [call("bash", { command })] });
+	const pi = await startSession({
+		files: { "sub/a.txt": "", "other/b.txt": "" },
+		agentFiles: { "agents/worker.md": agentFile(), "pi-dsh-optimizer.json": { opening: "always-minimal" } },
+		script: [
+			bash("cd other"),
+			delegating({ agent: "worker", task: "Look", cwd: "sub" }),
+			bash("ls"),
+			"Seen.",
+			{ calls: [editor("view", "sub"), call("bash", { command: "ls" })] },
+		],
+	});
+	await pi.prompt("Fix it");
+	expect(pi.requests[3].last).toBe("a.txt\n");
+	expect(pi.requests[5].toolResults.slice(-2)).toEqual([expect.stringContaining("/sub/a.txt"), "b.txt\n"]);
+	expect(isMinimal(pi.requests[5])).toBe(true);
+});
