@@ -33,7 +33,7 @@ function timed(work) {
 }
 
 function watch(text) {
-	const detector = new LoopDetector();
+	const detector = new LoopDetector("reasoning");
 	for (let at = 0; at < text.length; at += BATCH) {
 		if (detector.push(text.slice(at, at + BATCH)) !== undefined) return { cut: at + BATCH, peak: detector.peak };
 	}

@@ -1,5 +1,6 @@
-import type { AssistantMessage, Tool } from "@earendil-works/pi-ai";
-import { type Arguments, fieldOf, isRecord, parseJson, type Schema, validated } from "./schema.ts";
+// Mends arguments that have only one sensible reading, such as another harness's field names.
+import type { Tool } from "@earendil-works/pi-ai";
+import { type Arguments, fieldOf, isRecord, parseJson, type Schema, typesOf, type Value, validated } from "./schema.ts";
 
 const WRAPPERS = ["arguments", "args", "parameters", "params", "input"];
 
@@ -29,9 +30,46 @@ function unwrap(tool: Tool, args: Arguments, changes: string[]): Arguments {
 	return unwrap(tool, inner, changes);
 }
 
-const synonymsOf = (name: string) => SYNONYMS.find((names) => names.includes(name)) ?? [];
+/** `{ "arguments": "cat a.txt" }` holds the value of the one required field that is missing. */
+function fillRequired(schema: Schema, args: Arguments, changes: string[]): Arguments {
+	const [missing, ...others] = (schema.required ?? []).filter((name) => !Object.hasOwn(args, name));
+	const wrapper = WRAPPERS.find((name) => Object.hasOwn(args, name) && !fieldOf(schema, name));
+	if (!missing || others.length > 0 || !wrapper) return args;
+	const { [wrapper]: value, ...rest } = args;
+	// Broken JSON is not a command.
+	if (typeof value !== "string" || /^\s*(?:[{[]\s*["'{\\]|\{\s*\w+\s*:|$)/.test(value)) return args;
+	changes.push(`${wrapper} as ${missing}`);
+	return { ...rest, [missing]: value };
+}
 
-/** The one declared field that `name` can stand for, unless the call gives that field some other way as well. */
+/** `[a.md](a.md)` and `src/[a.md](http://a.md)`, as a chat window would link a file's name. */
+function unlinked(path: string): string {
+	return path.replace(/\[`?([^[\]`]+)`?\]\(((?:[^()]|\([^()]*\))+)\)/g, (link, label: string, url: string) => {
+		const target = url.replace(/^(?:https?|file):\/\/|^\.\/|\/$/g, "").replaceAll("%20", " ");
+		if (target === label.replace(/^\.\/|\/$/g, "")) return label;
+		return link === path && !url.startsWith("http") && target.endsWith(`/${label}`) ? target : link;
+	});
+}
+
+/** Drops an optional number or flag that is blank, and takes paths out of links. */
+function mendValues(schema: Schema, args: Arguments, changes: string[]): Arguments {
+	const fields = Object.entries(args).flatMap(([name, value]): [string, Value][] => {
+		const types = typesOf(fieldOf(schema, name));
+		if (typeof value !== "string" || types.length === 0) return [[name, value]];
+		if (!value.trim() && !types.includes("string") && !schema.required?.includes(name)) {
+			changes.push(`dropped the blank ${name}`);
+			return [];
+		}
+		const meant = /path$|^(?:file|dir|cwd)$/i.test(name) ? unlinked(value) : value;
+		if (meant !== value) changes.push(`took ${name} out of a link`);
+		return [[name, meant]];
+	});
+	return Object.fromEntries(fields);
+}
+
+export const synonymsOf = (name: string) => SYNONYMS.find((names) => names.includes(name)) ?? [];
+
+/** The one declared field that `name` can stand for, unless the call gives that field twice. */
 function meaningOf(name: string, schema: Schema, args: Arguments): string | undefined {
 	const declared = synonymsOf(name).filter((synonym) => fieldOf(schema, synonym));
 	const given = synonymsOf(name).filter((synonym) => Object.hasOwn(args, synonym));
@@ -51,7 +89,7 @@ function rename(schema: Schema, args: Arguments, changes: string[]): Arguments {
 	return Object.fromEntries(fields);
 }
 
-/** Moves loose fields into the one missing list whose items declare them: a single replacement becomes `edits`. */
+/** Moves loose fields into the one missing list whose items declare them, such as `edits`. */
 function gather(schema: Schema, args: Arguments): Arguments {
 	const loose = Object.keys(args).filter((name) => !fieldOf(schema, name));
 	const homes = Object.entries(schema.properties ?? {}).flatMap(([list, { items }]) => {
@@ -66,29 +104,16 @@ function gather(schema: Schema, args: Arguments): Arguments {
 }
 
 /**
- * The one reading of `args` that fits the tool, if there is one. `changes` is empty when the tool understands the
- * call as it is. A field that the tool would silently ignore counts as a misfit only if it names a missing one.
+ * The one reading of `args` that fits the tool, if there is one. `changes` is empty when the tool
+ * understands the call as it is. An undeclared field is renamed only if it stands for a missing one.
  */
 export function readArguments(tool: Tool, args: Arguments): Mended | undefined {
 	const schema: Schema = tool.parameters;
 	const takesAnyField = !schema.properties || Boolean(schema.additionalProperties);
 	if (takesAnyField && validated(tool, args)) return { arguments: args, changes: [] };
 	const changes: string[] = [];
-	const mended = rename(schema, gather(schema, unwrap(tool, args, changes)), changes);
+	const renamed = rename(schema, gather(schema, unwrap(tool, args, changes)), changes);
+	const mended = mendValues(schema, fillRequired(schema, renamed, changes), changes);
 	if (validated(tool, mended)) return { arguments: mended, changes: [...new Set(changes)] };
 	return validated(tool, args) && { arguments: args, changes: [] };
-}
-
-/** The reply with its native calls mended, and one line for each call that was. */
-export function mendCalls(reply: AssistantMessage, tools: Tool[]): { reply: AssistantMessage; notes: string[] } {
-	const notes: string[] = [];
-	const content = reply.content.map((block) => {
-		if (block.type !== "toolCall" || block.argumentsError) return block;
-		const tool = tools.find(({ name }) => name === block.name);
-		const mended = tool && readArguments(tool, block.arguments);
-		if (!mended?.changes.length) return block;
-		notes.push(`mended the arguments of ${block.name}: ${mended.changes.join(", ")}`);
-		return { ...block, arguments: mended.arguments };
-	});
-	return { reply: notes.length > 0 ? { ...reply, content } : reply, notes };
 }

@@ -1,114 +1,104 @@
-import type { AssistantMessage, Tool, ToolCall } from "@earendil-works/pi-ai";
-import type { ExtensionAPI, ExtensionContext, InputEvent } from "@earendil-works/pi-coding-agent";
+// Repairs the replies of matching models, and ends a run that cannot be repaired.
+//
+// A reply streams through `stream.ts`, which cuts a loop. When it has ended, `reply.ts` mends its
+// calls and recovers those written as text. If it still does nothing, the model gets a nudge at
+// the end of the turn, and once the nudges are used up the reply becomes an error. The results of
+// its calls go to `runaway.ts`, which may stop the next request.
+import { contentText, type ToolCall, type ToolResultMessage } from "@earendil-works/pi-ai";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { authorOf, callsOf } from "../branch/entries.ts";
+import { giveUpCauseOf } from "../branch/given-up.ts";
 import type { ModelId } from "../config/model-ref.ts";
+import { addStreamLayer } from "../host/stream.ts";
 import { lazy } from "../lazy.ts";
-import type { LoopWatch } from "./loops/watch.ts";
-import type { Schema } from "./schema.ts";
-import type { Task } from "./task.ts";
+import { addNote } from "../ui/notes.ts";
+import { nudger } from "./nudges.ts";
+import type { NudgeCounts, Outcome } from "./outcome.ts";
+import type { RunawayGuard } from "./runaway.ts";
 
-const loadLoops = lazy(() => import("./loops/watch.ts"));
-const loadReplies = lazy(() => import("./reply.ts"));
-const loadNudges = lazy(() => import("./nudges.ts"));
+const loadStream = lazy(() => import("./stream.ts"));
+const loadRunaway = lazy(() => import("./runaway.ts"));
 
-/** The detector gets reasoning in batches of this many characters, so short reasoning never loads it. */
-const BATCH = 256;
-const REPEATS_BEFORE_NOTE = 5;
-/** Every leaked call has a marker or a closing tag, or is cut off after one of these openings. */
-const MAYBE_MARKUP = /< ?(?:[/｜|‖]|DSML|invoke|tool▁)/;
-
-const newTask = (): Task => ({ cuts: 0, resends: 0, continued: false, streak: { call: "", result: "", length: 0 } });
-
-function mayLeak({ content }: AssistantMessage): boolean {
-	return content.some(
-		(block) => block.type !== "toolCall" && MAYBE_MARKUP.test(block.type === "text" ? block.text : block.thinking),
-	);
+export interface RepairScope {
+	/** Whether the user lets us choose the model. Any model must then answer, and not run away. */
+	isManaged?(ctx: ExtensionContext): boolean;
+	/** A child is managed, and its failure is not the process's. */
+	isChild?: boolean;
 }
 
-/** A call with only simple values in declared fields has nothing to mend. */
-function isPlain({ name, arguments: args }: ToolCall, tools: Tool[]): boolean {
-	const schema: Schema | undefined = tools.find((tool) => tool.name === name)?.parameters;
-	return Object.entries(args ?? {}).every(([field, value]) => schema?.properties?.[field] && typeof value !== "object");
+/** What has happened since the user's last message. */
+interface Attempt {
+	nudgesSent: NudgeCounts;
+	guard?: RunawayGuard;
+	/** Why the next request must not be sent. */
+	runaway?: string;
 }
 
-/** Repairs the replies of matching models: leaked calls, misnamed arguments, reasoning loops and stalls. */
-export function installRepair(pi: ExtensionAPI, matches: (model: ModelId) => boolean): void {
-	let task = newTask();
-	let queued: InputEvent[] = [];
-	let calls: ToolCall[] = [];
+export function installRepair(pi: ExtensionAPI, matches: (model: ModelId) => boolean, scope: RepairScope = {}): void {
+	const covers = (model: ModelId, ctx: ExtensionContext) =>
+		Boolean(matches(model) || scope.isChild || scope.isManaged?.(ctx));
+	let attempt: Attempt = { nudgesSent: {} };
+	let prompt = "";
 	let activeAtStart: string[] = [];
-	let stream: { unsubscribe: () => void; loops?: LoopWatch } | undefined;
+	let outcome: Omit<Outcome, "reply"> | undefined;
+	let turn = { calls: [] as ToolCall[], done: [] as [ToolCall, ToolResultMessage][] };
+	let hasGivenUp = false;
 
-	const isOurs = (reply: AssistantMessage) => matches(authorOf(reply));
-
-	function activeTools(): Tool[] {
-		const active = new Set([...activeAtStart, ...pi.getActiveTools()]);
-		return pi.getAllTools().filter(({ name }) => active.has(name));
-	}
-
-	function watchReasoning(): void {
-		let batch = "";
-		const flush = (ctx: ExtensionContext) => {
-			watched.loops?.read(batch, ctx);
-			batch = "";
-		};
-		const watched: NonNullable<typeof stream> = {
-			unsubscribe: pi.on("message_update", ({ assistantMessageEvent: event }, ctx) => {
-				if (event.type !== "thinking_delta") return undefined;
-				batch += event.delta;
-				if (batch.length < BATCH) return undefined;
-				if (watched.loops) return flush(ctx);
-				return loadLoops().then(({ LoopWatch }) => {
-					watched.loops = new LoopWatch(pi, task, queued);
-					flush(ctx);
-				});
-			}),
-		};
-		stream = watched;
-	}
-
-	async function endReply(reply: AssistantMessage, ctx: ExtensionContext): Promise<AssistantMessage | undefined> {
-		stream?.unsubscribe();
-		const cut = stream?.loops?.end(reply);
-		stream = undefined;
-		calls = [];
-		if (cut || !isOurs(reply)) return cut;
-		if (reply.stopReason !== "stop" && reply.stopReason !== "toolUse") return undefined;
-		const signs = { tools: activeTools(), mayLeak: mayLeak(reply) };
-		calls = callsOf(reply);
-		const isOrdinary = !signs.mayLeak && calls.length > 0 && calls.every((call) => isPlain(call, signs.tools));
-		const repaired = isOrdinary ? undefined : await (await loadReplies()).repairReply(pi, ctx, task, reply, signs);
-		if (repaired) calls = callsOf(repaired);
-		if (calls.length > 0) Object.assign(task, { resends: 0, continued: false });
-		return repaired;
-	}
-
-	pi.on("input", (input) => {
-		if (input.streamingBehavior) queued.push(input);
-		else queued = [];
+	const sendNudge = nudger(pi, (kind) => {
+		attempt.nudgesSent[kind] = (attempt.nudgesSent[kind] ?? 0) + 1;
 	});
 
-	// Pi can run what is active now, which includes the tools that the core opening borrows for one turn.
+	// Pi can run what is active now, which includes the tools that the core opening borrows.
 	pi.on("turn_start", () => {
 		activeAtStart = pi.getActiveTools();
 	});
 
-	pi.on("message_start", ({ message }) => {
-		if (message.role === "user") task = newTask();
-		if (message.role !== "assistant") return;
-		stream?.unsubscribe();
-		stream = undefined;
-		if (isOurs(message)) watchReasoning();
+	addStreamLayer(pi, {
+		position: "repair",
+		wants: covers,
+		async *stream(request, send) {
+			const { refuseRunaway, repairStream } = await loadStream();
+			const { runaway, nudgesSent } = attempt;
+			outcome = runaway ? { notes: [{ kind: "repeat", text: `stopped: ${runaway}` }] } : undefined;
+			if (runaway) return yield* refuseRunaway(request);
+			const active = new Set([...activeAtStart, ...pi.getActiveTools()]);
+			const tools = pi.getAllTools().filter(({ name }) => active.has(name));
+			const onOutcome = (result: Outcome) => {
+				outcome = result;
+			};
+			yield* repairStream(request, send, { tools, prompt, nudgesSent, isMatching: matches(request.model), onOutcome });
+		},
 	});
 
+	async function guardAgainstRunaway(result: ToolResultMessage): Promise<void> {
+		const call = turn.calls[turn.done.length];
+		if (!call || turn.done.push([call, result]) < turn.calls.length) return;
+		attempt.guard ??= new (await loadRunaway()).RunawayGuard();
+		const { verdict, what } = attempt.guard.record(turn.done) ?? {};
+		if (verdict === "stop") attempt.runaway = what;
+		if (verdict !== "note") return;
+		const instruction = `You are repeating yourself: ${what}. Use what you have, or try something different. To wait for a change, sleep between checks.`;
+		sendNudge({ kind: "repeat", note: `${what}, and the model was told so`, instruction });
+	}
+
 	pi.on("message_end", async ({ message }, ctx) => {
-		if (message.role === "assistant") return { message: await endReply(message, ctx) };
-		const made = message.role === "toolResult" && calls.find(({ id }) => id === message.toolCallId);
-		if (!made) return undefined;
-		const [call, result] = [JSON.stringify([made.name, made.arguments]), JSON.stringify(message.content)];
-		const length = task.streak.call === call && task.streak.result === result ? task.streak.length + 1 : 1;
-		task.streak = { call, result, length };
-		if (length === REPEATS_BEFORE_NOTE) (await loadNudges()).noteRepeats(pi, made.name, length);
-		return undefined;
+		if (message.role === "user") [attempt, prompt] = [{ nudgesSent: {} }, contentText(message.content)];
+		if (message.role === "toolResult") await guardAgainstRunaway(message);
+		if (message.role !== "assistant") return;
+		const { notes = [], nudge } = (message.stopReason !== "aborted" && outcome) || {};
+		outcome = undefined;
+		for (const note of notes) addNote(pi, ctx, note);
+		if (nudge) sendNudge(nudge);
+		turn = { calls: covers(authorOf(message), ctx) ? callsOf(message) : [], done: [] };
+		if (turn.calls.length > 0) attempt.nudgesSent = { loop: attempt.nudgesSent.loop };
+		hasGivenUp = giveUpCauseOf(message) !== undefined;
+		// A spare model may go on from here, and gets its own chances.
+		if (hasGivenUp) attempt = { nudgesSent: {} };
+	});
+
+	pi.on("agent_settled", (_event, ctx) => {
+		// Pi's JSON mode exits with 0 whatever the last reply was.
+		if (hasGivenUp && !scope.isChild && !ctx.hasUI) process.exitCode = 1;
+		attempt = { nudgesSent: {} };
 	});
 }

@@ -1,52 +1,69 @@
-import type { AssistantMessage, Tool } from "@earendil-works/pi-ai";
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+// Repairs a reply that has ended, before Pi stores it and runs its calls.
+import { type AssistantMessage, contentText, type Tool, type ToolCall } from "@earendil-works/pi-ai";
 import { hasToolCall } from "../branch/entries.ts";
 import { lazy } from "../lazy.ts";
-import { addNote } from "../ui/notes.ts";
-import type { Task } from "./task.ts";
+import type { Note } from "../ui/notes.ts";
+import { readArguments } from "./arguments.ts";
+import type { Channel } from "./loops/detector.ts";
+import type { NudgeCounts, Outcome } from "./outcome.ts";
+import { looped, OUT_OF_ROOM, stalled, unreadableCall, withRemedy } from "./problems.ts";
+import { stallOf } from "./stalls.ts";
 
-const loadArguments = lazy(() => import("./arguments.ts"));
-const loadLeaks = lazy(() => import("./leaks/recover.ts"));
-const loadStalls = lazy(() => import("./stalls.ts"));
-const loadNudges = lazy(() => import("./nudges.ts"));
+const loadLeaks = lazy(() => import("./leaks/clean.ts"));
 
-/** The terminal keeps drawing a call from the arguments object it was streamed into, so that one is rewritten too. */
-function redrawCalls(streamed: AssistantMessage, mended: AssistantMessage): void {
-	for (const [index, block] of streamed.content.entries()) {
-		const twin = mended.content[index];
-		if (block === twin || block.type !== "toolCall" || twin?.type !== "toolCall") continue;
-		for (const field of Object.keys(block.arguments)) delete block.arguments[field];
-		Object.assign(block.arguments, twin.arguments);
-	}
+/** Matches every reply with leaked markup, so that most sessions never load the scanner. */
+const MAYBE_MARKUP = /< ?(?:[/｜|‖]|DSML|invoke|tool|function)|\{\s*"/;
+
+function mayLeak(block: AssistantMessage["content"][number]): boolean {
+	if (block.type === "toolCall") return /<\/|<[｜|‖]/.test(JSON.stringify(block.arguments));
+	return MAYBE_MARKUP.test(block.type === "text" ? block.text : block.thinking);
 }
 
-/** Repairs a finished reply before it is stored and its calls run. Undefined leaves the reply as it is. */
-export async function repairReply(
-	pi: ExtensionAPI,
-	ctx: ExtensionContext,
-	task: Task,
-	original: AssistantMessage,
-	{ tools, mayLeak }: { tools: Tool[]; mayLeak: boolean },
-): Promise<AssistantMessage | undefined> {
-	const mended = hasToolCall(original) ? (await loadArguments()).mendCalls(original, tools) : undefined;
-	for (const text of mended?.notes ?? []) addNote(pi, ctx, { kind: "arguments", text });
-	let reply = mended?.reply ?? original;
-	if (reply !== original) redrawCalls(original, reply);
+export interface Setting {
+	tools: Tool[];
+	/** The user's last message. */
+	prompt: string;
+	nudgesSent: NudgeCounts;
+}
 
-	const recovery = mayLeak ? (await loadLeaks()).recoverCalls(reply, tools) : undefined;
-	if (recovery) {
-		const { recovered, failure } = recovery;
-		const note = (text: string) => addNote(pi, ctx, { kind: "leaked-call", text });
-		reply = recovery.reply;
-		if (recovered.length > 0) note(`recovered a call written as text: ${recovered.join(", ")}`);
-		else if (!failure) note("removed stray call markup from the reply");
-		if (failure && !(await loadNudges()).askToResend(pi, task, failure)) {
-			note(`a call written as text could not run (${failure}); the model is not asked again`);
-		}
+/** Pi leaves a reply that has only reasoning out of later requests. */
+function worthReplaying(reply: AssistantMessage): AssistantMessage {
+	if (hasToolCall(reply) || contentText(reply.content).trim()) return reply;
+	return { ...reply, content: [...reply.content, { type: "text", text: "(Cut off here.)" }] };
+}
+
+function mendCall(call: ToolCall, tools: Tool[], notes: Note[]): ToolCall {
+	const tool = tools.find(({ name }) => name === call.name);
+	const mended = tool && !call.argumentsError ? readArguments(tool, call.arguments) : undefined;
+	if (!mended?.changes.length) return call;
+	notes.push({ kind: "arguments", text: `mended the arguments of ${call.name}: ${mended.changes.join(", ")}` });
+	return { ...call, arguments: mended.arguments };
+}
+
+/** `loopedIn` is given for a reply that was cut. */
+export async function repairReply(original: AssistantMessage, setting: Setting, loopedIn?: Channel): Promise<Outcome> {
+	const { tools, prompt, nudgesSent } = setting;
+	if (original.stopReason === "length") {
+		// Pi itself reports a truncated answer, and refuses a truncated call.
+		const isAllReasoning = !hasToolCall(original) && stallOf(original, false) === "only-thinking";
+		if (!isAllReasoning) return { reply: original, notes: [] };
+		return withRemedy({ reply: worthReplaying(original), notes: [] }, OUT_OF_ROOM, nudgesSent);
 	}
+	const notes: Note[] = [];
+	const content = original.content.map((block) => (block.type === "toolCall" ? mendCall(block, tools, notes) : block));
+	const mended = { ...original, content };
+	const cleaned = content.some(mayLeak) ? (await loadLeaks()).cleanReply(mended, tools, prompt) : undefined;
+	notes.push(...(cleaned?.notes ?? []));
+	const reply = cleaned?.reply ?? mended;
 
-	const stall =
-		hasToolCall(reply) || recovery?.failure ? undefined : (await loadStalls()).stallOf(reply, tools.length > 0);
-	if (stall) (await loadNudges()).continueStall(pi, task, stall);
-	return reply === original ? undefined : reply;
+	if (loopedIn) return withRemedy({ reply: worthReplaying(reply), notes }, looped(loopedIn), nudgesSent);
+	const stall = hasToolCall(reply) ? undefined : stallOf(reply, tools.length > 0);
+	const problem = cleaned?.failure ? unreadableCall(cleaned.failure) : stall && stalled(stall);
+	return problem ? withRemedy({ reply, notes }, problem, nudgesSent) : { reply, notes };
+}
+
+/** The one repair for models outside `models`: a reply that says nothing is nudged. */
+export function requireAnswer(reply: AssistantMessage, { nudgesSent }: Setting): Outcome {
+	const stall = reply.stopReason === "length" || hasToolCall(reply) ? undefined : stallOf(reply, false);
+	return stall ? withRemedy({ reply, notes: [] }, stalled(stall), nudgesSent) : { reply, notes: [] };
 }

@@ -1,3 +1,4 @@
+// Reads a tool's parameter schema, and checks arguments against it as Pi will.
 import { type Tool, type ToolCall, validateToolArguments } from "@earendil-works/pi-ai";
 
 export type Arguments = ToolCall["arguments"];
@@ -7,6 +8,7 @@ export type Value = Arguments[string];
 export interface Schema {
 	type?: string | string[];
 	properties?: Record<string, Schema>;
+	required?: string[];
 	additionalProperties?: unknown;
 	items?: Schema;
 	anyOf?: Schema[];

@@ -1,4 +1,6 @@
-import type { AssistantMessage } from "@earendil-works/pi-ai";
+// Tells a reply that stopped short from one that is an answer.
+import { type AssistantMessage, contentText } from "@earendil-works/pi-ai";
+import { Fences } from "./fences.ts";
 
 export type Stall = "empty" | "only-thinking" | "announced";
 
@@ -32,7 +34,7 @@ const LONGEST_ANNOUNCEMENT = 240;
 function announcesStep(text: string): boolean {
 	const ending = text.slice(-800).toLowerCase().replaceAll("’", "'").replaceAll("**", "");
 	const lastLine = ending.slice(ending.lastIndexOf("\n") + 1);
-	const isInFence = (text.match(/^ {0,3}(?:```|~~~)/gm)?.length ?? 0) % 2 === 1;
+	const isInFence = new Fences().read(text).isOpen;
 	const isPresented = /[:：]\s*$/.test(ending.slice(0, -lastLine.length));
 	if (
 		isInFence ||
@@ -50,12 +52,14 @@ function announcesStep(text: string): boolean {
 	return ANNOUNCES.test(sentence) || ANNOUNCES_IN_CHINESE.test(sentence);
 }
 
+/** Reasoning that the model wrote into its answer, in tags that it may never have closed. */
+const THINKING_IN_TAGS = /^(?:\s*<(think|thinking|thought|reasoning)>(?:.*?<\/\1>|.*))+/is;
+
 /** How a finished reply without tool calls stopped short, if it did. */
 export function stallOf({ content }: AssistantMessage, hasTools: boolean): Stall | undefined {
-	const text = content
-		.map((block) => (block.type === "text" ? block.text : ""))
-		.join("\n")
-		.trim();
-	if (text) return hasTools && announcesStep(text) ? "announced" : undefined;
-	return content.some((block) => block.type === "thinking" && block.thinking.trim()) ? "only-thinking" : "empty";
+	const text = contentText(content).trim();
+	const answer = text.replace(THINKING_IN_TAGS, "").trim();
+	if (answer) return hasTools && announcesStep(answer) ? "announced" : undefined;
+	const hasThinking = content.some((block) => block.type === "thinking" && block.thinking.trim());
+	return text || hasThinking ? "only-thinking" : "empty";
 }

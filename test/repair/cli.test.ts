@@ -3,6 +3,7 @@ import { runPi, startRpc } from "../support/cli.ts";
 import { calling } from "../support/server.ts";
 import { testWorkspace } from "../support/session.ts";
 import { hasTmux, startTerminal } from "../support/terminal.ts";
+import { PACKAGE } from "../support/workspace.ts";
 import { LOOPS } from "./traces.ts";
 
 const LOOPING = { thinking: LOOPS["a pool of short lines"][0], hang: true };
@@ -23,13 +24,40 @@ describe("print mode", () => {
 		expect(stderr.match(/was looping/g)).toHaveLength(2);
 	});
 
-	test("says so and fails when the model keeps looping", async () => {
-		const workspace = await testWorkspace({ script: () => LOOPING });
-		const { stdout, stderr, code } = await runPi(workspace, ["-p", "Fix it."]);
-		expect({ stdout, code }).toEqual({ stdout: "", code: 1 });
-		expect(stderr).toContain("looped again after 2 recoveries");
-		expect(workspace.requests).toHaveLength(3);
+	test.each([
+		["keeps looping", "text", LOOPING, "the reasoning was looping"],
+		["runs away", "text", calling("bash", { command: "ls" }), "the same result 10 times"],
+		["gives no answer", "text", {}, "the reply was empty"],
+		["gives no answer", "json", {}, "the reply was empty"],
+	])("says so and exits with 1 when the model %s (%s)", async (_case, mode, reply, reason) => {
+		const workspace = await testWorkspace({ script: () => reply });
+		const { stdout, stderr, code } = await runPi(workspace, ["--mode", mode, "-p", "Fix it."]);
+		expect(code).toBe(1);
+		expect(stderr).toMatch(new RegExp(`stopped: .*${reason}`));
+		if (mode === "text") expect(stdout).toBe("");
 	});
+});
+
+test("an RPC abort during another extension's slow hook ends the run", async () => {
+	const workspace = await testWorkspace({ script: [LOOPING, calling("bash", { command: "touch ran" })] });
+	// Each hook lasts until the abort has arrived.
+	const slow = workspace.extension(
+		"slow",
+		`const wait = (_event, { signal, ui }) => new Promise((resolve) => {
+			ui.notify("waiting");
+			signal.aborted ? resolve() : signal.addEventListener("abort", () => resolve());
+		});
+		pi.on("turn_end", wait);
+		pi.on("agent_end", wait);`,
+	);
+	const rpc = startRpc(workspace, [], { extensions: [PACKAGE, slow] });
+	onTestFinished(() => rpc.stop());
+	await rpc.send({ type: "prompt", message: "Fix it." });
+	await rpc.waitFor(({ message }) => message === "waiting");
+	await rpc.send({ type: "abort" });
+	expect(await rpc.send({ type: "get_state" })).toMatchObject({ data: { isStreaming: false } });
+	expect(rpc.events.filter(({ type }) => type === "agent_settled")).toMatchObject([{ aborted: true }]);
+	expect(workspace.requests).toHaveLength(1);
 });
 
 test("RPC mode resumes and delivers the queued messages", async () => {
@@ -63,6 +91,7 @@ describe.skipIf(!hasTmux)("the terminal", () => {
 		const { userTexts } = workspace.requests.at(-1);
 		expect(userTexts.join("\n").match(/Act now|Use tabs|Then sum up/g)).toEqual(["Act now", "Use tabs", "Then sum up"]);
 		await terminal.shows("was looping");
+		expect(terminal.screen()).not.toMatch(/abort/i);
 		await until(() => expect(terminal.screen()).toMatch(/─\n\s*half a thought\s*\n─/));
 	});
 
@@ -76,8 +105,8 @@ describe.skipIf(!hasTmux)("the terminal", () => {
 		const workspace = await testWorkspace({ script: [LOOPING] });
 		const waitsForKey = workspace.extension(
 			"waits-for-key",
-			`pi.on("agent_end", (_event, ctx) => new Promise((resolve) => {
-				const stop = ctx.ui.onTerminalInput(() => void (stop(), resolve()));
+			`pi.on("turn_end", (_event, ctx) => ctx.signal.aborted ? undefined : new Promise((resolve) => {
+				ctx.signal.addEventListener("abort", () => resolve());
 				ctx.ui.notify("waiting for a key");
 			}));
 			pi.on("agent_settled", (_event, ctx) => ctx.ui.notify("has settled"));`,
@@ -86,6 +115,7 @@ describe.skipIf(!hasTmux)("the terminal", () => {
 		await terminal.shows("waiting for a key");
 		terminal.press("Escape");
 		await terminal.shows("has settled");
+		expect(workspace.requests).toHaveLength(1);
 		terminal.press("Next task.", "Enter");
 		await until(() => expect(workspace.requests).toHaveLength(2));
 		expect(workspace.requests[1].userTexts).toEqual(["Fix it.", "Next task."]);

@@ -34,7 +34,7 @@ const call = fc.oneof(
 	callTo("write", record({ path: text, content: text })),
 	callTo("edit", record({ path: text, edits: fc.array(record({ oldText: text, newText: text }), { minLength: 1 }) })),
 );
-const calls = fc.array(call, { minLength: 1, maxLength: 3 });
+const calls = fc.uniqueArray(call, { minLength: 1, maxLength: 3, selector: (made) => JSON.stringify(made) });
 const grammar = fc.constantFrom(...Object.keys(GRAMMARS));
 
 test("any call in any grammar parses back exactly", async () => {

@@ -253,8 +253,10 @@ describe("a call that can't run", () => {
 		expect(failure).toContain(reason);
 	});
 
-	test("leftover closers are removed and ask for nothing", () => {
-		expect(recover({ text: "All done.\n</｜DSML｜invoke>" })).toEqual({ calls: [], text: "All done.", thinking: "" });
+	test("leftover closers are removed, and ask for a call only if they end the reply", () => {
+		const text = "Looking.\n</｜DSML｜invoke>";
+		expect(recover({ text })).toMatchObject({ text: "Looking.", failure: expect.stringContaining("incomplete") });
+		expect(recover({ text: `${text}\nAll done.` })).toEqual({ calls: [], text: "Looking.\n\nAll done.", thinking: "" });
 	});
 });
 

@@ -1,12 +1,13 @@
 import * as fc from "fast-check";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { LoopDetector } from "../../src/repair/loops/detector.ts";
+import { EVERYDAY_HEALTHY, EVERYDAY_LOOPS } from "./everyday-texts.ts";
 import { freshProse, HEALTHY, LOOPS } from "./traces.ts";
 
 const LEAD = `${freshProse(3000, 9)}\n\n`;
 
-function watch(text, chunkSize = 7) {
-	const detector = new LoopDetector();
+function watch(text, chunkSize = 7, channel = "reasoning") {
+	const detector = new LoopDetector(channel);
 	for (let at = 0; at < text.length; at += chunkSize) {
 		const onset = detector.push(text.slice(at, at + chunkSize));
 		if (onset !== undefined) return { cut: at + chunkSize, onset, peak: detector.peak };
@@ -25,8 +26,35 @@ test.each(Object.entries(HEALTHY))("keeps well clear of cutting %s", (_name, tex
 	expect(watch(LEAD + text).peak).toBeLessThan(0.7);
 });
 
+/** Real work can look like these for a while. */
+const SLOW_TO_TELL = ["versions to try", "a wordy ledger"];
+
+// After the long lead, the text is only skimmed when the repetition begins.
+describe.each([
+	["reasoning", 600],
+	["reasoning", 30_000],
+	["answer", 600],
+	["answer", 30_000],
+])("in the %s, after %i characters", (channel, length) => {
+	const lead = `${freshProse(length, 9)}\n\n`;
+
+	test.each(Object.entries(EVERYDAY_LOOPS))("cuts %s", (name, loop) => {
+		const { cut, onset } = watch(lead + loop, 256, channel);
+		expect(cut - lead.length).toBeLessThanOrEqual(SLOW_TO_TELL.includes(name) ? 9000 : 4000);
+		expect(onset).toBeGreaterThanOrEqual(lead.length - 4);
+	});
+
+	test.each(Object.entries({ ...HEALTHY, ...EVERYDAY_HEALTHY }))("leaves %s", (_name, text) => {
+		expect(watch(lead + text, 256, channel).peak).toBeLessThan(0.8);
+	});
+});
+
+test("a loop inside a fence is cut in the end", () => {
+	expect(watch(`\`\`\`\n${"import os\n".repeat(20_000)}`, 256, "answer").cut).toBeLessThan(101_000);
+});
+
 test("the verdict doesn't depend on the size of the chunks", async () => {
-	const texts = Object.values(LOOPS).map(([loop]) => LEAD + loop);
+	const texts = Object.values(LOOPS).flatMap(([loop]) => [LEAD + loop, freshProse(15_000) + loop]);
 	const property = fc.property(fc.constantFrom(...texts), fc.integer({ min: 2, max: 5000 }), (text, size) => {
 		expect(watch(text, size).onset).toBe(watch(text, 1).onset);
 	});

@@ -1,5 +1,6 @@
 import { createCodingTools } from "@earendil-works/pi-coding-agent";
 import { recoverCalls } from "../../src/repair/leaks/recover.ts";
+import { repairReply } from "../../src/repair/reply.ts";
 
 /** Pi's own read, bash, edit and write. */
 export const TOOLS = createCodingTools(import.meta.dirname);
@@ -11,7 +12,7 @@ export function replyOf({ thinking, text, calls = [] }) {
 		...(text ? [{ type: "text", text }] : []),
 		...calls.map((call, index) => ({ type: "toolCall", id: `native_${index}`, ...call })),
 	];
-	return { role: "assistant", content, stopReason: calls.length > 0 ? "toolUse" : "stop" };
+	return { role: "assistant", api: "openai-completions", content, stopReason: calls.length > 0 ? "toolUse" : "stop" };
 }
 
 /** What is left of a turn after recovery. A turn cut off by the token limit never reaches the scanner. */
@@ -25,4 +26,9 @@ export function recover(turn, tools = TOOLS) {
 		thinking: blocks("thinking")[0]?.thinking ?? "",
 		failure: recovery?.failure,
 	};
+}
+
+/** The outcome of every repair of a finished turn. */
+export function repair(turn, tools = TOOLS, prompt = "Fix package.json.") {
+	return repairReply(replyOf(turn), { tools, prompt, nudgesSent: {} });
 }

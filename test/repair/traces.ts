@@ -9,12 +9,13 @@ function randomFrom(seed) {
 	};
 }
 
-function pickerFrom(seed) {
+export function pickerFrom(seed) {
 	const random = randomFrom(seed);
 	return (items) => items[Math.floor(random() * items.length)];
 }
 
-const times = (count, make, separator = "\n") => Array.from({ length: count }, (_, i) => make(i)).join(separator);
+export const times = (count, make, separator = "\n") =>
+	Array.from({ length: count }, (_, i) => make(i)).join(separator);
 
 /** Sentences of made-up words, which never come round again. */
 export function freshProse(length, seed = 1) {

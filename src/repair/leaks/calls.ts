@@ -1,3 +1,4 @@
+// Reads one call out of the tags of a text: its tool, its fields and where it ends.
 import { type Arguments, fieldOf, isRecord, parseJson, type Schema, type Value } from "../schema.ts";
 import { isParameter, isWrapper, matchAt, type Tag } from "./tags.ts";
 import { closerOf, jsonEnd, skipSpace, typedValue } from "./values.ts";
@@ -21,6 +22,7 @@ export interface WrittenCall {
 
 const NAME_BEFORE_SEPARATOR = /([\w.-]{1,64})\s{0,4}$/;
 const NAME_AFTER_SEPARATOR = / ?([\w.-]{1,64})/y;
+const NAME_IN_TAG = /\s{0,8}([\w.-]{1,64})/y;
 const JSON_OPENING = /\s*(```(?:json)?\s*)?(?=\{)/y;
 const MORE_JSON = /\s*[,"}\]{][^<]*/y;
 const FENCE_CLOSING = /\s*```/y;
@@ -34,11 +36,23 @@ export function callAt(source: Source, index: number, from: number): WrittenCall
 	// Fields whose call has lost its opening tag are still read, so that nothing inside their values runs.
 	if (isParameter(tag) && tag.whole) return readFields(source, { name: "", start: tag.start, end: tag.start }, index);
 	const name = schemas.has(tag.element) ? tag.element : tag.attributes.get("name")?.trim();
-	if (name === undefined && tag.element !== "invoke") return undefined;
+	const enclosed = name === undefined && tag.whole ? enclosedCall(text, tag) : undefined;
+	if (enclosed || (name === undefined && tag.element !== "invoke")) return enclosed;
 	const call = { name: name ?? "", start: tag.start, end: tag.end };
 	if (!tag.whole) return call;
 	if (tag.selfCloses) return tag.attributes.size > 1 ? call : { ...call, arguments: {} };
 	return jsonBody(text, call) ?? readFields(source, call, index + 1);
+}
+
+/** A tag with no name may hold `read {…}`, or `{ "name": "read", "arguments": {…} }`. */
+function enclosedCall(text: string, tag: Tag): WrittenCall | undefined {
+	if (!tag.marker && !isWrapper(tag)) return undefined;
+	const [written = "", name = ""] = matchAt(NAME_IN_TAG, text, tag.end) ?? [];
+	const call = jsonBody(text, { name, start: tag.start, end: tag.end + written.length });
+	if (!call?.arguments || name) return call;
+	const { name: named, tool = named, id: _id, type: _type, ...rest } = call.arguments;
+	// What is left is the arguments or their wrapper, which is taken off later.
+	return { ...call, name: typeof tool === "string" ? tool : "", arguments: rest };
 }
 
 /** V3 writes `function<sep>name` before its JSON, and V3.1 `name<sep>`. */

@@ -1,3 +1,4 @@
+// Turns calls that were written as text into the native calls that Pi runs.
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import type { Tool, ToolCall } from "@earendil-works/pi-ai";
@@ -16,6 +17,14 @@ export function toNative(call: WrittenCall, tools: Tool[]): ToolCall | string {
 	if (!read) return `its arguments don't fit ${tool.name}`;
 	const id = `call_${randomUUID().replaceAll("-", "").slice(0, 24)}`;
 	return { type: "toolCall", id, name: tool.name, arguments: read.arguments };
+}
+
+/** A call that is written out several times in a row was meant once. */
+export function withoutStutter(calls: ToolCall[]): ToolCall[] {
+	return calls.filter(({ name, arguments: args }, index) => {
+		const before = calls[index - 1];
+		return name !== before?.name || !isDeepStrictEqual(args, before.arguments);
+	});
 }
 
 /** Both lists in their own order, with a call that is in both taken once, in its native form. */

@@ -1,37 +1,4 @@
-const FENCE_LINE = /^[\s>]*(?:(?:[-*+]|\d{1,3}[.)]) +)?(`{3,}|~{3,})(.*)$/;
-const FENCE_AFTER_WORDS = /^[^`]*(`{3,})\w*$/;
-
-/** Follows Markdown code fences, and `<pre>` and the like, through the prose between pieces of markup. */
-export class Fences {
-	#fence = "";
-	#element = "";
-
-	get isOpen(): boolean {
-		return this.#fence !== "" || this.#element !== "";
-	}
-
-	/** `prose` runs up to a piece of markup, so its last line is not a whole one. */
-	read(prose: string): void {
-		const lines = prose.split("\n");
-		for (const [index, line] of lines.entries()) this.#readLine(line.trimEnd(), index < lines.length - 1);
-	}
-
-	#readLine(line: string, isWhole: boolean): void {
-		const [, fence = "", info = ""] = FENCE_LINE.exec(line.slice(0, 200)) ?? [];
-		if (this.#fence) {
-			if (isWhole && !info && fence.startsWith(this.#fence)) this.#fence = "";
-		} else if (this.#element) {
-			if (line.includes(this.#element)) this.#element = "";
-		} else if (fence) {
-			if (!info.includes("```")) this.#fence = fence;
-		} else {
-			this.#fence = (isWhole && FENCE_AFTER_WORDS.exec(line)?.[1]) || "";
-			const opening = /^\s*<(pre|code|blockquote|example|!--)(?![\w-])/.exec(line)?.[1];
-			const closing = opening === "!--" ? "-->" : `</${opening}>`;
-			if (opening && !line.includes(closing)) this.#element = closing;
-		}
-	}
-}
+// Tells call markup that a reply shows or talks about from markup that it uses.
 
 /** A run of markup and the prose on either side of it, as far as the next markup. */
 interface Setting {
@@ -45,7 +12,7 @@ interface Setting {
 }
 
 const CONTEXT = 400;
-const SENTENCE_END = /(?:(?<!\be\.g|\bi\.e)\.|[!?。！？…]|\p{Extended_Pictographic}\uFE0F?)[)）*]*$/u;
+export const SENTENCE_END = /(?:(?<!\be\.g|\bi\.e)\.|[!?。！？…]|\p{Extended_Pictographic}\uFE0F?)[)）*]*$/u;
 const SHOWS_EXAMPLE =
 	/\b(?:for (?:example|instance)|e\.g\.|examples?|samples?|looks? like|like (?:this|so)|such as|this (?:shape|form)|would|could|might|syntax|format|wrote|said|says|printed|emitted|reads|contains|shows?)\b|示例|例如|比如|举例|例子|格式|写法|像这样|写道|样子/i;
 const TITLES_EXAMPLE =
@@ -70,13 +37,13 @@ const leadOf = (before: string) =>
 		.split(/(?<!e\.g)[.!?]\s+|[。！？\n](?!$)/)
 		.at(-1) ?? "";
 
-function isBetweenQuotes(before: string, after: string): boolean {
+export function isBetweenQuotes(before: string, after: string): boolean {
 	const left = before.split(/\n\s*\n/).at(-1) ?? "";
 	const right = after.split(/\n\s*\n/)[0] ?? "";
 	return [/`+/g, /["“”]/g, /[「」『』]/g].some((mark) => count(left, mark) % 2 === 1 && count(right, mark) % 2 === 1);
 }
 
-function isInBlock(before: string): boolean {
+export function isInBlock(before: string): boolean {
 	const [line = "", above = ""] = before.split("\n").reverse();
 	return /^(?: {4}| {0,3}\t| {0,3}>)/.test(line) || /^ {0,3}>/.test(above);
 }
@@ -87,6 +54,7 @@ function isInSentence(before: string, after: string, { isMarked, isMultiline }: 
 	const followsSentence = SENTENCE_END.test(left.trimEnd()) && !/^\s*\d+\.\s*$/.test(left);
 	// The model's own tokens often follow its last word directly, with or without a full stop.
 	const isAttached = isMarked && (isMultiline ? /(?:[\p{L}\p{N})）]|[:：]\s*|\S`)$/u : /[:：]$/).test(left);
+	if (isMarked && !after.trim() && /[^\s`"'(（“「\p{Lo}]$/u.test(left)) return false;
 	const isAnnounced = MEANS_TO_ACT.test(leadOf(left)) && (isMarked ? /(?:[:：]\s*|\p{L})$/u : /[:：]\s*$/).test(left);
 	if (left.trim() && !followsSentence && !isAttached && !isAnnounced) return true;
 	if (right && !(isMarked && (isMultiline ? /^[\p{Lu}\p{Lo}]/u : /^\p{Lu}/u).test(right))) return true;
@@ -98,7 +66,7 @@ function isInSentence(before: string, after: string, { isMarked, isMultiline }: 
 	);
 }
 
-/** A model that makes a call stops, or says what it will do next. One that shows a call goes on to talk about it. */
+/** A model that makes a call stops, or says what is next. One that shows a call talks about it. */
 function isDiscussed(closing: string): boolean {
 	return closing.trim() !== "" && !LOOKS_AHEAD.test(closing);
 }
@@ -109,6 +77,13 @@ function isCalledAnExample(before: string, after: string, closing: string): bool
 	if (presents && (SHOWS_EXAMPLE.test(lead.slice(-60)) || isDiscussed(closing))) return true;
 	if (TITLES_EXAMPLE.test(lead) || ASKS_LEAVE.test(lead) || ASKS_LEAVE.test(after.trim())) return true;
 	return DISOWNS.test(lead) || RETRACTS.test(after.trim()) || DISOWNS.test(after.trim().split("\n", 1)[0] ?? "");
+}
+
+/** Whether the text after the last tag of a reply may belong to a call, since it is no sentence. */
+export function mayBeArguments(rest: string): boolean {
+	return !/\p{L}[.!?](?:\s|$)(?!.*["}])|[。！？](?!.*["}])|^ ?(?:(?:is|was|and|or|opens|starts|marks|means)\b|是|表示)/u.test(
+		rest.slice(-CONTEXT),
+	);
 }
 
 /** Whether markup outside any fence is being shown or talked about, rather than used. */

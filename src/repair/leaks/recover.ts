@@ -1,9 +1,10 @@
+// Finds the calls that a finished reply wrote as text, and puts native ones in their place.
 import type { AssistantMessage, Tool, ToolCall } from "@earendil-works/pi-ai";
 import { callsOf } from "../../branch/entries.ts";
 import type { Schema } from "../schema.ts";
-import { MALFORMED, merge, toNative } from "./native.ts";
+import { MALFORMED, merge, toNative, withoutStutter } from "./native.ts";
 import { type Leak, scan } from "./scan.ts";
-import { type Block, endsBlock, proseOf, withoutLeaks } from "./strip.ts";
+import { type Block, endsBlock, proseOf, withoutSpans } from "./strip.ts";
 
 interface Recovery {
 	/** The reply without the markup, and with the recovered calls as native ones. */
@@ -24,11 +25,12 @@ const runnable = ({ outcomes }: Found) => outcomes.filter((outcome) => typeof ou
 
 function findIn(block: Block, tools: Tool[], hasNativeCalls: boolean): Found[] {
 	const schemas = new Map<string, Schema>(tools.map((tool) => [tool.name, tool.parameters]));
-	// Without DeepSeek's tokens it is ordinary XML, unless it calls a known tool or is left over from a native call.
+	// Without DeepSeek's tokens it is ordinary XML, unless something else shows that it is a call.
 	const isCallMarkup = (found: Found) =>
 		found.isMarked ||
 		runnable(found).length > 0 ||
 		(found.hasInvoke && found.calls.some(({ name }) => schemas.has(name))) ||
+		(found.hasWrapper && endsBlock(block, found)) ||
 		(hasNativeCalls && found.isClosed && !found.opens);
 	return scan(proseOf(block), schemas)
 		.map((leak) => ({ ...leak, block, outcomes: leak.calls.map((call) => toNative(call, tools)) }))
@@ -41,20 +43,20 @@ function endOfReasoning({ content }: AssistantMessage, tools: Tool[]): Found | u
 	return last && endsBlock(last.block, last) ? last : undefined;
 }
 
-function proseWithout({ content }: AssistantMessage, found: Found[]): Block[] {
+function proseWithout({ content, api }: AssistantMessage, found: Found[]): Block[] {
 	const leaksIn = (block: Block) => found.filter((leak) => leak.block === block);
-	return content.flatMap((block) => (block.type === "toolCall" ? [] : withoutLeaks(block, leaksIn(block))));
+	return content.flatMap((block) => (block.type === "toolCall" ? [] : withoutSpans(block, leaksIn(block), api)));
 }
 
 /** Markup that breaks off and is followed by more prose was abandoned, and isn't asked for again. */
 function failureOf(meant: Found[]): string | undefined {
-	const last = meant.findLast(({ opens }) => opens);
-	if (!last || !(last.isClosed || endsBlock(last.block, last))) return undefined;
+	const isAttempt = (found: Found) => endsBlock(found.block, found) || (found.opens && found.isClosed);
+	if (!meant.some(isAttempt)) return undefined;
 	const outcomes = meant.flatMap((found) => found.outcomes);
 	return outcomes.length === 0 ? MALFORMED : outcomes.find((outcome) => typeof outcome === "string");
 }
 
-/** Turns calls that a finished reply wrote as text into native ones. Undefined when it has no markup to remove. */
+/** Undefined when the reply has no markup to remove. */
 export function recoverCalls(reply: AssistantMessage, tools: Tool[]): Recovery | undefined {
 	const native = callsOf(reply);
 	const inText = reply.content.flatMap((block) =>
@@ -65,8 +67,8 @@ export function recoverCalls(reply: AssistantMessage, tools: Tool[]): Recovery |
 
 	const ending = endOfReasoning(reply, tools);
 	const meant = ending && !goesOnAfterReasoning ? [ending, ...inText] : inText;
-	const calls = merge(meant.flatMap(runnable), native, tools);
-	// When the reply goes on, the call in the reasoning is a draft. Its markup goes only if that very call runs.
+	const calls = merge(withoutStutter(meant.flatMap(runnable)), native, tools);
+	// If the reply goes on, a call in the reasoning is a draft. It is removed only if it runs anyway.
 	const draft = ending && goesOnAfterReasoning ? runnable(ending) : [];
 	const draftRuns = draft.length > 0 && merge(draft, calls, tools).length === calls.length;
 	const removed = ending && draftRuns ? [ending, ...meant] : meant;

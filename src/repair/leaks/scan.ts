@@ -1,6 +1,9 @@
+// Groups the tags of a text into runs of call markup, and keeps those that the model meant.
+
+import { Fences } from "../fences.ts";
 import type { Schema } from "../schema.ts";
 import { callAt, type Source, type WrittenCall } from "./calls.ts";
-import { Fences, isShown } from "./quoting.ts";
+import { isShown, mayBeArguments } from "./quoting.ts";
 import { isParameter, isWrapper, type Tag, tagsIn } from "./tags.ts";
 
 /** A run of call markup with only white space inside it. */
@@ -11,6 +14,7 @@ export interface Leak {
 	/** It carries DeepSeek's own tokens, so it can't be ordinary XML. */
 	isMarked: boolean;
 	hasInvoke: boolean;
+	hasWrapper: boolean;
 	/** It opens something, unlike closing tags left over from a native call. */
 	opens: boolean;
 	/** Its last tag is a closing one. */
@@ -19,6 +23,8 @@ export interface Leak {
 
 /** DeepSeek's tokens for the end of its reasoning and of its turn, which leak along with a call. */
 export const END_TOKEN = /<\/think>|<[｜|]end▁of▁sentence[｜|]>/g;
+
+const EMPTY_RUN = { isMarked: false, hasInvoke: false, hasWrapper: false, opens: false, isClosed: false };
 
 const isIndented = (gap: string) => /(?: {4}|\t)$/.test(gap);
 
@@ -30,7 +36,7 @@ function continues(text: string, run: Leak, start: number): boolean {
 	return !run.isClosed || !/\n[ \t\r]*\n/.test(gap) || isIndented(gap) === wasIndented;
 }
 
-/** A value's closer after prose shows that the call before it was ended too early, by markup inside that value. */
+/** A value's closer after prose shows that markup inside the value ended the call too early. */
 function isLateCloser(text: string, tag: Tag): boolean {
 	return tag.closes && isParameter(tag) && /^(?:\s*<|\s*$)/.test(text.slice(tag.end, tag.end + 40));
 }
@@ -55,23 +61,38 @@ function runsIn(source: Source): Leak[] {
 		let run = runs.at(-1);
 		if (!run || !continues(text, run, start)) {
 			if (run && isLateCloser(text, tag)) run.calls = run.calls.map((early) => ({ ...early, arguments: undefined }));
-			run = { start, end, calls: [], isMarked: false, hasInvoke: false, opens: false, isClosed: false };
+			run = { ...EMPTY_RUN, start, end, calls: [] };
 			runs.push(run);
 		}
 		if (call) run.calls.push(call);
 		run.end = end;
 		run.isMarked ||= tag.marker !== "";
 		run.hasInvoke ||= tag.element === "invoke";
-		run.opens ||= call !== undefined || (!tag.closes && isWrapper(tag));
+		run.hasWrapper ||= !tag.closes && isWrapper(tag);
+		run.opens ||= call !== undefined || (!tag.closes && (isWrapper(tag) || tag.marker !== ""));
 		run.isClosed = tag.closes;
 	}
 	return runs;
 }
 
+/** A call in a grammar that we don't know becomes one run, from its first tag to the text's end. */
+function joinUnreadEnding(text: string, runs: Leak[]): Leak[] {
+	const last = runs.at(-1);
+	if (!last || !mayBeArguments(text.slice(last.end).replace(END_TOKEN, ""))) return runs;
+	const lastRead = runs.findLastIndex(({ calls }) => calls.some((call) => call.arguments));
+	const first = runs.findIndex(({ opens, isMarked, hasWrapper, start }, index) => {
+		if (index <= lastRead || !opens || !(isMarked || hasWrapper)) return false;
+		const before = text.slice(runs[index - 1]?.end, start).replace(END_TOKEN, "\n");
+		return !isShown({ before, after: "", closing: "", isMarked, isMultiline: false });
+	});
+	const unread = runs[first];
+	return unread ? [...runs.slice(0, first), { ...unread, end: text.length }] : runs;
+}
+
 /** The markup in `text` that the model used rather than showed. Takes linear time. */
 export function scan(text: string, schemas: ReadonlyMap<string, Schema>): Leak[] {
 	const names = new Set([...schemas].flatMap(([name, schema]) => [name, ...Object.keys(schema.properties ?? {})]));
-	const runs = runsIn({ text, tags: tagsIn(text, names), schemas });
+	const runs = joinUnreadEnding(text, runsIn({ text, tags: tagsIn(text, names), schemas }));
 	const prose = (start = 0, end?: number) => text.slice(start, end).replace(END_TOKEN, "\n");
 	const closing = prose(runs.at(-1)?.end);
 	let wasShown = false;

@@ -1,3 +1,5 @@
+// Finds the tags of DeepSeek's call grammars in a text, however they are misspelt.
+
 /** One piece of call markup, in any of DeepSeek's grammars. */
 export interface Tag {
 	start: number;
@@ -15,7 +17,7 @@ export interface Tag {
 
 const HEAD =
 	/(?:<|(?=[｜|‖]{1,2}DSML[｜|‖]{1,2} ?\w{0,9}calls>))(\/?) ?([｜|‖]{1,3}(?: ?DSML ?[｜|‖]{0,3})?|DSML[｜|‖]{1,3})? ?(\/?)(tool[▁_ ]calls?[▁_ ](?:begin|end)|tool[▁_ ]sep|[A-Za-z_][\w▁.:-]{0,63})?/g;
-const PLAIN_ELEMENT = /^(?:invoke|parameter|(?:function|tool)_?calls?|calls)$/;
+const PLAIN_ELEMENT = /^(?:invoke|parameter|(?:function|tool)_?calls?|tool_use|calls)$/;
 const MOST_ATTRIBUTES = 4;
 const ATTRIBUTE_NAME = /\s{1,8}([a-z]{1,16}) ?= ?/y;
 const UNQUOTED_VALUE = /[\w.-]{1,64}/y;
@@ -84,5 +86,5 @@ export function tagsIn(text: string, names: ReadonlySet<string>): Tag[] {
 	});
 }
 
-export const isWrapper = (tag: Tag) => /call/i.test(tag.element) && !tag.attributes.has("name");
+export const isWrapper = (tag: Tag) => /call|tool_use/i.test(tag.element) && !tag.attributes.has("name");
 export const isParameter = (tag: Tag) => /^(?:par|arg)/.test(tag.element);

@@ -1,3 +1,4 @@
+// Finds where a field's value ends, and gives it the type that its tool expects.
 import { fieldOf, parseJson, type Schema, typesOf, type Value } from "../schema.ts";
 import { isParameter, isWrapper, matchAt, type Tag } from "./tags.ts";
 

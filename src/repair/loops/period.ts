@@ -1,50 +1,58 @@
+// Finds text that is an exact copy of itself a fixed distance earlier. It needs no sentence breaks.
+
 const RING = 1 << 14;
-/** Two places are compared once the 32 characters before them hash alike: each shift pushes one out. */
-const hashStep = (hash: number, code: number) => ((hash << 1) + Math.imul(code, 0x9e3779b1)) | 0;
 
-/** A block may be drafted twice, so the text has to run this far into a third copy. */
-const INTO_THIRD_COPY = 1200;
-/** The rows of a grid of digits or symbols repeat for a reason, and get more room than words. */
-const INTO_THIRD_COPY_OF_GRID = 5000;
-const SHORTEST_GRID_ROW = 8;
-
-const isLetter = (code: number) => ((code | 32) >= 97 && (code | 32) <= 122) || (code >= 0x3040 && code <= 0x9fff);
-
-/** Follows how long the text has been an exact copy of itself one period earlier. Needs no sentence breaks. */
 export class Period {
 	readonly #ring = new Uint16Array(RING);
 	readonly #lastSeenAt = new Int32Array(RING);
 	#position = 0;
 	#hash = 0;
-	#period = 0;
-	#copied = 0;
-	#letters = 0;
+	/** The length of the block that repeats. */
+	length = 0;
+	/** How many characters in a row have matched the block before. */
+	copied = 0;
 
-	push(code: number): void {
-		const position = ++this.#position;
-		this.#hash = hashStep(this.#hash, code);
-		const slot = Math.imul(this.#hash, 0x85ebca6b) >>> 18;
-		if (this.#period > 0 && this.#ring[(position - this.#period) & (RING - 1)] === code) {
-			this.#copied++;
-			if (isLetter(code)) this.#letters++;
-		} else {
-			const distance = position - (this.#lastSeenAt[slot] ?? 0);
-			this.#period = distance < RING ? distance : 0;
-			this.#copied = 0;
-			this.#letters = 0;
+	read(text: string): void {
+		const [ring, lastSeenAt] = [this.#ring, this.#lastSeenAt];
+		let { length, copied } = this;
+		let position = this.#position;
+		let hash = this.#hash;
+		for (let at = 0; at < text.length; at++) {
+			const code = text.charCodeAt(at);
+			position++;
+			// Each shift pushes one character out, so this is a hash of the last 32.
+			hash = ((hash << 1) + Math.imul(code, 0x9e3779b1)) | 0;
+			const slot = Math.imul(hash, 0x85ebca6b) >>> 18;
+			if (length > 0 && ring[(position - length) & (RING - 1)] === code) copied++;
+			else {
+				const distance = position - (lastSeenAt[slot] ?? 0);
+				length = distance < RING ? distance : 0;
+				copied = 0;
+			}
+			lastSeenAt[slot] = position;
+			ring[position & (RING - 1)] = code;
 		}
-		this.#lastSeenAt[slot] = position;
-		this.#ring[position & (RING - 1)] = code;
+		this.length = length;
+		this.copied = copied;
+		this.#position = position;
+		this.#hash = hash;
 	}
 
-	/** 1 or more means a loop. */
-	get pressure(): number {
-		const isGrid = this.#period >= SHORTEST_GRID_ROW && this.#letters * 4 < this.#copied;
-		return Math.max(0, this.#copied - this.#period) / (isGrid ? INTO_THIRD_COPY_OF_GRID : INTO_THIRD_COPY);
+	/** The latest copy. It may begin anywhere in the block. */
+	get block(): string {
+		const first = this.#position - this.length + 1;
+		return String.fromCharCode(...Array.from({ length: this.length }, (_, at) => this.#codeAt(first + at)));
 	}
 
-	/** Where the second copy begins. */
-	get onset(): number {
-		return this.#position - this.#copied;
+	/** The characters after the first copy. `copied` starts some way into the second one. */
+	get sinceFirstCopy(): number {
+		const oldest = Math.max(0, this.#position - RING) + this.length;
+		let onset = this.#position - this.copied;
+		while (onset > oldest && this.#codeAt(onset) === this.#codeAt(onset - this.length)) onset--;
+		return this.#position - onset;
+	}
+
+	#codeAt(position: number): number {
+		return this.#ring[position & (RING - 1)] ?? 0;
 	}
 }

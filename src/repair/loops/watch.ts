@@ -1,76 +1,67 @@
-import type { AssistantMessage } from "@earendil-works/pi-ai";
-import type { ExtensionAPI, ExtensionContext, InputEvent } from "@earendil-works/pi-coding-agent";
-import { matchesKey } from "@earendil-works/pi-tui";
-import { addNote } from "../../ui/notes.ts";
-import { hiddenMessage } from "../nudges.ts";
-import type { Task } from "../task.ts";
-import { LoopDetector } from "./detector.ts";
-import { abortKeepingQueue } from "./queue.ts";
+// Watches the reasoning and the answer of one reply as they stream, and cuts it where it loops.
+import { type AssistantMessage, contentText, type Message } from "@earendil-works/pi-ai";
+import { withReasoning } from "../../host/reasoning.ts";
+import { type Channel, LoopDetector } from "./detector.ts";
 
-const MOST_RECOVERIES = 2;
-const RESUME =
-	"Your reasoning was going in circles and was cut off. Act now: make the next tool call, or give your final answer.";
-const RESUMED = "the reasoning was looping, so it was cut and the model was told to act";
-const STOPPED = `stopped: the reasoning looped again after ${MOST_RECOVERIES} recoveries`;
+const MANY = /\d[\d,]*\d|\b(?:dozen|twenty|thirty|forty|fifty|sixty|eighty|hundred|thousand)s?\b|[十百千万]/.source;
+const PRODUCE =
+	/\b(?:write|print|say|output|type|list|generate|give|produce|make|create|show|fill|sing|copy|echo)\b|写|输出|打印|说|生成|列|给我|抄/
+		.source;
+const UNITS =
+	/(?:[\w-]+ ){0,3}(?:times|copies|lines|rows|items|entries|sentences|paragraphs|verses|days|steps)\b|x\b|[遍次行份条句段个天]/
+		.source;
+const ASKS_FOR_REPETITION = new RegExp(
+	[
+		`(?:${PRODUCE})[^]{0,200}?(?:${MANY}) ?(?:${UNITS})`,
+		`(?:${MANY}) ?(?:times|copies|[遍份])[^.。]{0,20}(?:${PRODUCE})`,
+		/(?<!(?:n['’]t|not|never|stop) )\brepeat\b|\bover and over\b|\blorem ipsum\b|\bbottles of beer\b/.source,
+		/(?<!不要|别|避免|不)重复(?:[^，。]{0,40}[遍次]|输出|打印|写|说|这|以?下)/.source,
+		/\b[01] (?:to|through) \d{2}|[01一] ?数?到 ?(?:\d{2}|.?[百千])/.source,
+	].join("|"),
+	"i",
+);
 
-/** The reply as far as the loop's onset. Whatever arrived after that, calls included, is dropped. */
-function upToOnset({ content }: AssistantMessage, onset: number): AssistantMessage["content"] {
-	const thinking = content.map((block) => (block.type === "thinking" ? block.thinking : "")).join("");
-	return onset > 0 ? [{ type: "thinking", thinking: thinking.slice(0, onset) }] : [];
+export interface Cut {
+	channel: Channel;
+	/** The reply as far as the loop's onset. Its calls are dropped, since they may be unfinished. */
+	reply: AssistantMessage;
 }
 
-/** Watches one reply's reasoning. On a loop it aborts the run, and starts another once Pi has settled. */
+function upTo(onset: number, channel: Channel, { content, api }: AssistantMessage, lastIndex: number) {
+	let room = onset;
+	const take = (text: string) => {
+		const kept = text.slice(0, Math.max(0, room)).replace(/[\ud800-\udbff]$/, "");
+		room -= text.length;
+		return kept;
+	};
+	return content.slice(0, lastIndex + 1).flatMap((block): AssistantMessage["content"] => {
+		if (block.type === "toolCall") return [];
+		if (block.type === "thinking") {
+			return [channel === "reasoning" ? withReasoning(block, take(block.thinking), api) : { ...block }];
+		}
+		const text = channel === "answer" ? take(block.text) : block.text;
+		return text ? [{ ...block, text }] : [];
+	});
+}
+
 export class LoopWatch {
-	readonly #detector = new LoopDetector();
-	readonly #pi: ExtensionAPI;
-	readonly #task: Task;
-	readonly #queued: InputEvent[];
-	#onset: number | undefined;
+	readonly #detectors: Partial<Record<Channel, LoopDetector>>;
 
-	constructor(pi: ExtensionAPI, task: Task, queued: InputEvent[]) {
-		this.#pi = pi;
-		this.#task = task;
-		this.#queued = queued;
+	/** `prompt` is the user's last message, and `messages` all that the model was sent. */
+	constructor(prompt: string, messages: readonly Message[]) {
+		const isQuoted = (text: string) =>
+			messages.some(
+				({ role, content }) => (role === "user" || role === "toolResult") && contentText(content).includes(text),
+			);
+		this.#detectors = { reasoning: new LoopDetector("reasoning", isQuoted) };
+		if (!ASKS_FOR_REPETITION.test(prompt)) this.#detectors.answer = new LoopDetector("answer", isQuoted);
 	}
 
-	read(reasoning: string, ctx: ExtensionContext): void {
-		if (this.#onset !== undefined) return;
-		const onset = this.#detector.push(reasoning);
-		// Reasoning that was already received is still delivered after the user's own abort.
-		if (onset === undefined || ctx.signal?.aborted) return;
-		this.#onset = onset;
-		this.#task.cuts++;
-		this.#cut(ctx);
-	}
-
-	/** The message to store for a reply that was cut. It is an aborted one even if the stream had time to end. */
-	end(reply: AssistantMessage): AssistantMessage | undefined {
-		if (this.#onset === undefined) return undefined;
-		const errorMessage = this.#mayResume ? "Reasoning loop cut" : "Stopped: the reasoning kept looping";
-		return { ...reply, content: upToOnset(reply, this.#onset), stopReason: "aborted", errorMessage };
-	}
-
-	get #mayResume(): boolean {
-		return this.#task.cuts <= MOST_RECOVERIES;
-	}
-
-	#cut(ctx: ExtensionContext): void {
-		const pi = this.#pi;
-		const requeue = abortKeepingQueue(pi, ctx, this.#queued);
-		let escaped = false;
-		// The run is aborted already, so the key is the only sign of an Escape from here on.
-		const stopListening = ctx.ui.onTerminalInput((data) => {
-			escaped ||= matchesKey(data, "escape");
-			return undefined;
-		});
-		const unsubscribe = pi.on("agent_settled", (_event, settled) => {
-			unsubscribe();
-			stopListening();
-			if (escaped) return;
-			addNote(pi, settled, { kind: "loop", text: this.#mayResume ? RESUMED : STOPPED });
-			if (!this.#mayResume) return;
-			requeue();
-			pi.sendMessage(hiddenMessage(RESUME), { triggerTurn: true });
-		});
+	/** Takes more text of the block at `index` in `partial`. */
+	read(channel: Channel, text: string, partial: AssistantMessage, index: number): Cut | undefined {
+		const onset = this.#detectors[channel]?.push(text);
+		if (onset === undefined) return undefined;
+		const content = upTo(onset, channel, partial, index);
+		return { channel, reply: { ...partial, content, stopReason: "stop", errorMessage: undefined } };
 	}
 }

@@ -1,0 +1,36 @@
+// Changes stored reasoning so that Pi still sends it back. Pi replays a thinking block through its
+// `thinkingSignature`, whose form is undocumented and differs by API:
+// - Chat Completions: the name of a field, or a gateway's JSON with a second copy of the text.
+// - Responses: the whole reasoning item as JSON. Nothing else of the block is sent.
+// - Anthropic Messages: an opaque token. A block without one is sent as text.
+import { createHash } from "node:crypto";
+import type { Message, ThinkingContent } from "@earendil-works/pi-ai";
+
+/** The field in which gateways take plain reasoning on Chat Completions. */
+const PLAIN_FIELD = "reasoning";
+
+const isResponses = (api: string) => api.endsWith("responses");
+
+export function withReasoning(block: ThinkingContent, thinking: string, api: string): ThinkingContent {
+	const signature = block.thinkingSignature;
+	if (!isResponses(api)) {
+		return { ...block, thinking, thinkingSignature: signature?.startsWith("[") ? PLAIN_FIELD : signature };
+	}
+	// An item that was cut has no id yet. Ours is the same in every request, for the cache's sake.
+	const ownId = `rs_${createHash("sha256").update(block.thinking).digest("hex").slice(0, 32)}`;
+	const id = signature?.startsWith("{") ? JSON.parse(signature).id : ownId;
+	// DeepSeek refuses a turn whose reasoning is missing or empty.
+	const content = [{ type: "reasoning_text", text: thinking || " " }];
+	return { ...block, thinking, thinkingSignature: JSON.stringify({ type: "reasoning", id, summary: [], content }) };
+}
+
+/** Release 0.1.0 stored the Chat Completions signature on Responses too, where Pi fails to parse it. */
+export function withReadableReasoning(message: Message): Message {
+	if (message.role !== "assistant" || !isResponses(message.api)) return message;
+	const content = message.content.map((block) =>
+		block.type === "thinking" && block.thinkingSignature === PLAIN_FIELD
+			? withReasoning(block, block.thinking, message.api)
+			: block,
+	);
+	return { ...message, content };
+}

@@ -1,0 +1,77 @@
+// Tells prose from code and data, which repeat for good reasons.
+import { Fences } from "../fences.ts";
+
+export type TextKind = "prose" | "code" | "data";
+
+const DATA_LINE = new RegExp(
+	[
+		/^\s*[|>"“│├└]|^[^|]+ \| [^|]+ \| /, // A table, a quotation or a tree
+		/^\s*(?:at \S+.*[\d)]$|File "|#\d+ +\w|\d+: +\w+::)/, // A stack frame
+		/^\W{0,3}(?:\d{4}[-/]\d\d[-/]\d\d|(?:\w{3} +\d+ )?\d\d:\d\d:\d\d)/, // A log's time
+		/^\s*(?:\[[\w .:/-]{1,30}\] |(?:npm )?(?:INFO|WARN|ERR|DEBUG|TRACE|FATAL|PASS|FAIL))/,
+		/^.*(?:[Rr]etrying (?:in |after |\()|\bE(?:CONN|TIMEDOUT))/,
+		/^(?=.*\d)[\d\s,.;:[\]()-]{7,}$|^[.#*_xXoO\s]{8,}$/, // A row of a grid
+		/^(?:[^,\t]{0,40}(?:\t|,(?! ))){2}/, // Separated values
+	]
+		.map(({ source }) => source)
+		.join("|"),
+);
+const CODE_LINE =
+	/[;{}]$|^\s*(?:<\/?[a-z]|\/\/|#include|import |def |class |return |const |let \w+ =)|^(?: {2}|\t)\s*[^-*\d\s]/;
+const INTRODUCES_DATA = /^(?!.*(?:let me|让我)).*(?:\b(?:logs?|output|trace(?:back)?|stderr)\b|日志|输出|堆栈)/i;
+const OPENS_QUOTATION = /^["“][^"”]+$/;
+const HTML = /<(?:div|span|li|tr|td|p|a|img|option|article|section|h\d|button|input|rect|circle|path)[ >]|<[A-Z]\w+ /;
+const CALL_MARKUP = /DSML|tool▁|<invoke/;
+
+/** Follows a text line by line. */
+export class Layout {
+	readonly #fences = new Fences();
+	/** After "The log says:" or an open quotation mark, lines are data up to a blank one. */
+	#quotation: "introduced" | "open" | undefined;
+	#isLineStart = true;
+	#isDataLine = false;
+	/** Where the open fence or quotation began. */
+	#blockStart = 0;
+
+	/** Takes the next sentence, which ends at `position`. */
+	read(sentence: string, endsLine: boolean, position: number): TextKind | "fenced" {
+		const text = sentence.trimEnd();
+		const wasFenced = this.#fences.isOpen;
+		if (this.#isLineStart) {
+			if (text && this.#quotation) this.#quotation = "open";
+			else if (this.#quotation === "open") this.#quotation = undefined;
+			this.#isDataLine = this.#quotation === "open" || DATA_LINE.test(text);
+		}
+		if (!wasFenced && this.#quotation !== "open") this.#blockStart = position;
+		this.#isLineStart = endsLine;
+		if (endsLine && text) {
+			this.#fences.readLine(text);
+			if (this.#fences.isOpen) this.#quotation = undefined;
+			else if (/[:：]$/.test(text) && INTRODUCES_DATA.test(text)) this.#quotation ??= "introduced";
+			else if (OPENS_QUOTATION.test(text)) this.#quotation = "open";
+		}
+		if (this.#isDataLine || wasFenced !== this.#fences.isOpen) return "data";
+		return wasFenced ? "fenced" : CODE_LINE.test(text) ? "code" : "prose";
+	}
+
+	/** Passes over text that is not read. Only its fences matter later. */
+	skip(text: string): void {
+		for (const line of text.split("\n")) if (/```|~~~|</.test(line)) this.#fences.readLine(line.trimEnd());
+		this.#quotation = undefined;
+	}
+
+	/** What kind of text `block` is, which the text has been repeating up to `position`. */
+	kindOfRepeat(block: string, position: number): TextKind {
+		// The oldest call grammar opens a fence that it never properly closes.
+		if (CALL_MARKUP.test(block) && block.includes("```")) return "prose";
+		const isInBlock = this.#fences.isOpen || (this.#quotation === "open" && block.includes("\n"));
+		if (isInBlock && position - this.#blockStart > 2 * block.length) return "data";
+		if (CALL_MARKUP.test(block)) return "prose";
+		const lines = (block + block).split("\n").slice(1, -1).filter(Boolean);
+		const dataLines = lines.filter((line) => DATA_LINE.test(line));
+		const isCode = (line: string) => CODE_LINE.test(line) && !line.trimStart().startsWith("<");
+		const hasProse = lines.some((line) => !DATA_LINE.test(line) && !isCode(line));
+		if (lines.length > 0 && !hasProse) return dataLines.length > 0 ? "data" : "code";
+		return HTML.test(block + block) ? "code" : "prose";
+	}
+}

@@ -1,0 +1,34 @@
+// A cheap first look at a long stream. Most of it is new, and need not be read sentence by
+// sentence. Now and then we take one phrase, and search for it in the text before.
+
+/** A stream is read closely until it is this long, so that most loops are cut without delay. */
+const SHORT = 6000;
+const BETWEEN_PHRASES = 512;
+/** How far back a phrase is looked for. */
+const MEMORY = 12_000;
+/** Part of one sentence, without digits, so that a loop in which numbers change is seen too. */
+const PHRASE = /[\u3040-\u9fff]{8}|[^\d\n.。]{20}/;
+/** This many old phrases in a row are suspicious. */
+const SUSPICIOUS = 3;
+
+export class Skim {
+	#length = 0;
+	#before = "";
+	#latest = "";
+	#oldPhrases = 0;
+
+	/** Takes the next part of the stream, and tells whether its end needs a close reading. */
+	needsReading(part: string): boolean {
+		this.#length += part.length;
+		this.#latest += part;
+		if (this.#latest.length >= BETWEEN_PHRASES) {
+			const phrase = PHRASE.exec(this.#latest)?.[0];
+			const isOld = !phrase || this.#before.includes(phrase);
+			// A loop has a new phrase now and then, so one alone does not end the suspicion.
+			this.#oldPhrases = isOld ? Math.min(this.#oldPhrases + 1, 3 * SUSPICIOUS) : Math.max(0, this.#oldPhrases - 2);
+			this.#before = this.#before.slice(-MEMORY) + this.#latest;
+			this.#latest = "";
+		}
+		return this.#length < SHORT || this.#oldPhrases >= SUSPICIOUS;
+	}
+}

@@ -1,0 +1,112 @@
+import { contentText } from "@earendil-works/pi-ai";
+import { expect, test } from "vitest";
+import { callsOf } from "../../src/branch/entries.ts";
+import { bash, v4 } from "./grammars.ts";
+import { hostileTexts } from "./hostile.ts";
+import { repair, replyOf, TOOLS } from "./replies.ts";
+
+const LS = '{"command":"ls"}';
+const ENVELOPE = `{"name":"bash","arguments":${LS}}`;
+const LEADS = ["", "I will look at the folder.\n\n", "先看看目录。"];
+
+test.each([
+	`< | DSML | tool_use>${ENVELOPE}</ | DSML | tool_use>`,
+	`< | DSML | tool_use>\n${ENVELOPE}\n`,
+	`<｜DSML｜tool_use>\n{"type":"tool_use","id":"1","name":"bash","input":${LS}}\n</｜DSML｜tool_use>`,
+	`<｜DSML｜toolcall>bash\n\`\`\`json\n${LS}\n\`\`\``,
+	`<｜DSML｜toolcall>bash\n\`\`\`json\n${LS}\n\`\`\`\n</｜DSML｜toolcall>`,
+	`<tool_call>\n${ENVELOPE}\n</tool_call>`,
+	`<tool_call>{"tool":"bash","command":"ls"}</tool_call>`,
+	`<｜DSML｜invoke>{"name":"bash","arguments":${JSON.stringify(LS)}}</｜DSML｜invoke>`,
+	`${v4(bash("ls"))}\n${v4(bash("ls"))}\n${v4(bash("ls"))}`,
+])("runs %j", async (markup) => {
+	for (const lead of LEADS) {
+		const { reply, nudge } = await repair({ text: lead + markup });
+		expect(callsOf(reply)).toMatchObject([bash("ls")]);
+		expect({ text: contentText(reply.content), nudge }).toEqual({ text: lead.trim() });
+	}
+});
+
+test.each([
+	`bash${LS}`,
+	`bash ${LS}\n`,
+	`functions.bash:0${LS}`,
+	`bash(${LS})`,
+	`bash${LS}\nread{"path":"a"}`,
+	'bash{"command":"l',
+	ENVELOPE,
+	`[${ENVELOPE}, ${ENVELOPE}]`,
+	"<function=bash>\n<parameter=command>ls</parameter>\n</function>",
+	"<tool_call>\n<function=bash>\n<parameter=command>ls</parameter>\n</function>\n</tool_call>",
+	"<｜DSML｜tool_calls>\nbash: ls -la",
+	"<｜DSML｜toolcall>bash ls -la ./src",
+	"<｜DSML｜tool_calls>\n- name: bash\n  command: echo Done. Really.\n</｜DSML｜tool_calls>",
+	`<｜DSML｜tool_calls>[${ENVELOPE}]`,
+	`<｜DSML｜action kind="shell">ls</｜DSML｜action>`,
+	"<｜tool▁calls▁begin｜>bash(ls)<｜tool▁calls▁end｜>",
+	"<｜DSML｜",
+])("asks again for %j", async (markup) => {
+	for (const lead of LEADS) {
+		const { reply, nudge } = await repair({ text: lead + markup });
+		expect(nudge?.kind).toBe("leaked-call");
+		expect(reply.content).toEqual(replyOf({ text: lead.trim() }).content);
+	}
+});
+
+test("asks again for a call of which only the end is left", async () => {
+	const { reply, nudge } = await repair({ text: "ls -la</｜DSML｜parameter></｜DSML｜invoke>" });
+	expect([contentText(reply.content), nudge?.kind]).toEqual(["ls -la", "leaked-call"]);
+});
+
+test.each([
+	`The model wrote bash${LS}`,
+	`It looks like this:\nbash${LS}`,
+	`\`\`\`\nbash${LS}\n\`\`\``,
+	`bash${LS}\n\nThat line is what broke the parser.`,
+	`deploy{"target":"prod"}`,
+	'{"name":"shop","arguments":{}}',
+	"A call opens with `<｜DSML｜tool_calls>`",
+	"<｜DSML｜tool_calls> is the wrapper",
+	"Wrap each call in <tool_call> tags",
+	"The closer is </｜DSML｜invoke>",
+	"<thinking>It is 2 + 2.</thinking>\n4",
+	"<think>It is 2 + 2.</think>\n4",
+	"The `</think>` token ends the reasoning.",
+	"Strip the </think> token first.",
+	"模型输出了</think>标签。",
+	"```\nsome reasoning\n</think>\n```",
+])("takes %j as an answer", async (text) => {
+	expect(await repair({ text })).toEqual({ reply: replyOf({ text }), notes: [] });
+});
+
+test("JSON that the user asked for is an answer", async () => {
+	expect((await repair({ text: ENVELOPE }, TOOLS, "Reply with the call as JSON.")).nudge).toBeUndefined();
+});
+
+test.each([
+	["</think>\n\nIt is fixed.", "It is fixed."],
+	["It is fixed.</think>", "It is fixed."],
+	["So it is the cache.\n</think>\nIt is fixed.", "So it is the cache.\n\nIt is fixed."],
+	["Good. </think> It is fixed.", "Good.\n\nIt is fixed."],
+	["all good</think>It is fixed.<｜end▁of▁sentence｜>", "all good\n\nIt is fixed."],
+	["已经修好了。</think></think>", "已经修好了。"],
+])("removes the stray token in %j", async (text, kept) => {
+	expect((await repair({ text })).reply.content).toEqual(replyOf({ text: kept }).content);
+	expect((await repair({ thinking: text, calls: [bash("ls")] })).reply.content[0].thinking).toBe(kept);
+});
+
+test.each(["<thinking>I should list it.</thinking>", "<think>\nList it.", "</think>"])(
+	"%j is no answer",
+	async (text) => {
+		expect((await repair({ text })).nudge?.kind).toBe("stall");
+	},
+);
+
+// At this length, work that is quadratic in any of these would not end.
+test("hostile texts pass through every repair", async () => {
+	const more = ['bash{"a":1}\n', 'x bash{"a":1} ', "a</think>", "<think></think>", "`<tool_call>` ", "[a]("];
+	for (const text of [...hostileTexts(200_000), ...more.map((unit) => unit.repeat(200_000 / unit.length))]) {
+		await expect(repair({ text })).resolves.toHaveProperty("reply");
+		await expect(repair({ calls: [{ name: "read", arguments: { path: text } }] })).resolves.toHaveProperty("reply");
+	}
+});
