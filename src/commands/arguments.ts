@@ -19,6 +19,7 @@ const ARGUMENTS = {
 		"preview text": "show it with another rule, without saving",
 		reset: "restore the default mode and text",
 		path: "show the config file, and edit it",
+		generate: "make DeepSeek's minimal preset, if the install could not",
 	},
 	router: {
 		auto: "let the first task decide",

@@ -1,14 +1,47 @@
+// Our line in Pi's footer: the router's role, how a matching model is told to work, and the budget.
+// It runs at each reply, so it reads only the entries that are new.
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { formatDollars } from "../models/usage.ts";
 import { bandOf } from "../opening/band.ts";
 import { matchingModel } from "../opening/install.ts";
+import { openingState } from "../opening/state.ts";
 import { isAuto, pinnedRole, routeStateOf } from "../routing/route-state.ts";
+import type { Band } from "../task/types.ts";
 import type { Tiller } from "./tiller-state.ts";
 
-export function showFooter({ opening }: Tiller, ctx: ExtensionContext): void {
-	const branch = ctx.sessionManager.getBranch();
-	const pin = pinnedRole(branch);
-	const role = isAuto(ctx) && (pin ? `${pin} (pinned)` : routeStateOf(branch)?.role);
-	const band = matchingModel(opening, ctx) && bandOf(branch).band;
-	const text = [role, band].filter(Boolean).join(" · ");
+export const BAND_WORDS: Record<Band, string> = {
+	spec: "looks first",
+	react: "builds first",
+	weak: "looks or builds as asked",
+};
+
+export function showFooter(tiller: Tiller, ctx: ExtensionContext): void {
+	const text = [role(ctx), approach(tiller, ctx), budget(tiller)].filter(Boolean).join(" · ");
 	ctx.ui.setStatus("tiller", text ? `tiller: ${text}` : undefined);
+}
+
+function role(ctx: ExtensionContext): string | undefined {
+	if (!isAuto(ctx)) return undefined;
+	const [pin, state] = [pinnedRole(ctx.sessionManager), routeStateOf(ctx.sessionManager)];
+	if (pin) return `pinned to ${pin}`;
+	// Once a pin is off, the next message decides afresh.
+	if (!state || state.pinned) return undefined;
+	const name = `${state.role} role`;
+	return state.passedOver.length > 0 ? `${name}, on a spare model` : name;
+}
+
+function approach({ opening }: Tiller, ctx: ExtensionContext): string | undefined {
+	const model = matchingModel(opening, ctx);
+	const band = model && bandOf(ctx.sessionManager).band;
+	if (!model || !band) return undefined;
+	// The minimal prompt says nothing of how to work, and a replaced prompt overrides what we say.
+	const { surface } = openingState(opening, ctx, model);
+	if (surface !== "full" && surface !== "core") return "minimal prompt and tools";
+	return opening.promptOptions?.forceSystemPrompt === undefined ? BAND_WORDS[band] : undefined;
+}
+
+function budget({ models }: Tiller): string | undefined {
+	const status = models.activeBudget()?.status();
+	if (typeof status?.limit !== "number") return status?.limit && "budget unreadable";
+	return `${formatDollars(status.spent)} of ${formatDollars(status.limit)}`;
 }

@@ -1,13 +1,15 @@
-// What the user sees outside a conversation: our three commands, the footer and config warnings.
+// What the user sees outside a conversation: commands, the footer, children and config warnings.
 // A command's code is loaded when it is first run or completed. Whatever it throws is shown as its
 // failure, and the footer is brought up to date after it.
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
+import { type History, walkBack } from "../branch/history.ts";
+import { installView } from "../delegate/view/install.ts";
 import { messageOf } from "../errors.ts";
 import { lazy } from "../lazy.ts";
 import { matchingModel } from "../opening/install.ts";
 import { isAuto } from "../routing/route-state.ts";
-import { fail, say } from "../ui/say.ts";
+import { fail, sayProblems } from "../ui/say.ts";
 import type { Run } from "./subcommands.ts";
 import type { Tiller } from "./tiller-state.ts";
 
@@ -40,7 +42,9 @@ const COMMANDS: Record<string, Command> = {
 };
 
 export function installCommands(tiller: Tiller): void {
-	const { pi, optimizer, routing, opening } = tiller;
+	const { pi, optimizer, routing, opening, models } = tiller;
+
+	installView(pi, tiller.delegation);
 
 	// A command can reload Pi, after which its context throws on any use.
 	let isShutDown = false;
@@ -66,19 +70,25 @@ export function installCommands(tiller: Tiller): void {
 	let footerWasActive = false;
 	async function refreshFooter(ctx: ExtensionContext): Promise<void> {
 		if (!ctx.hasUI) return;
-		const isActive = isAuto(ctx) || matchingModel(opening, ctx) !== undefined;
-		if (isActive || footerWasActive) (await loadFooter()).showFooter(tiller, ctx);
+		const isActive = isAuto(ctx) || matchingModel(opening, ctx) !== undefined || models.activeBudget() !== undefined;
+		const footer = isActive || footerWasActive ? await loadFooter() : undefined;
+		if (!isShutDown) footer?.showFooter(tiller, ctx);
 		footerWasActive = isActive;
 	}
 
 	pi.on("session_start", async (_event, ctx) => {
-		for (const { path, problems } of [optimizer, routing]) {
-			if (problems.length > 0) say(ctx, `pi-tiller: ${path}: ${problems.join("; ")}.`, "warning");
-		}
+		for (const file of [optimizer, routing]) sayProblems(ctx, file);
 		// A new session has neither role nor band yet.
-		if (ctx.sessionManager.getBranch().some(({ type }) => type === "message")) await refreshFooter(ctx);
+		if (models.activeBudget() || hasHistory(ctx.sessionManager)) await refreshFooter(ctx);
 	});
 	pi.on("message_start", ({ message }, ctx) => (message.role === "assistant" ? refreshFooter(ctx) : undefined));
+	pi.on("agent_settled", (_event, ctx) => refreshFooter(ctx));
 	pi.on("model_select", (_event, ctx) => refreshFooter(ctx));
+	pi.on("session_compact", (_event, ctx) => refreshFooter(ctx));
 	pi.on("session_tree", (_event, ctx) => refreshFooter(ctx));
+}
+
+function hasHistory(history: History): boolean {
+	for (const { type } of walkBack(history)) if (type === "message" || type === "custom") return true;
+	return false;
 }

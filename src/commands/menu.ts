@@ -1,3 +1,4 @@
+// A menu of words with their descriptions, on Pi's selector.
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { printable } from "../ui/say.ts";
 

@@ -1,7 +1,9 @@
 // The subcommands of `/tiller`. This table drives dispatch, completion and `/tiller help`.
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import { type ChildReport, hasEnded } from "../delegate/child/report.ts";
 import { lazy } from "../lazy.ts";
 import { columns, show } from "../ui/columns.ts";
+import { oneLine } from "../ui/say.ts";
 import type { Choice } from "./arguments.ts";
 import type { Tiller } from "./tiller-state.ts";
 
@@ -25,8 +27,31 @@ const ROLE_CHOICES: Choice[] = [
 	["vision", "images"],
 ];
 
+const loadChildren = lazy(() => import("./children.ts"));
+
+function aboutChildren(name: "agents" | "steer" | "stop" | "apply", fits: (child: ChildReport) => boolean) {
+	return {
+		choices: ({ delegation }: Tiller) =>
+			delegation
+				.list()
+				.filter(fits)
+				.map(({ id, task }): Choice => [oneLine(id), oneLine(task)]),
+		load: async () => ({ run: (await loadChildren())[name] }),
+	};
+}
+
+const isLive = (child: ChildReport) => !hasEnded(child);
+
 export const SUBCOMMANDS: Record<string, Subcommand> = {
 	status: { summary: "show the panel as text", load: lazy(() => import("./status/status.ts")) },
+	agents: { takes: "[id]", summary: "list the subagents and watch them (F2)", ...aboutChildren("agents", () => true) },
+	steer: { takes: "<id> <text>", summary: "send a message to a running subagent", ...aboutChildren("steer", isLive) },
+	stop: { takes: "<id>", summary: "stop a subagent", ...aboutChildren("stop", isLive) },
+	apply: {
+		takes: "<id>",
+		summary: "merge the work kept from a subagent's worktree",
+		...aboutChildren("apply", ({ workspace }) => workspace?.landing?.state === "kept"),
+	},
 	why: {
 		takes: "<text>",
 		summary: "say which model would take a text, and why",

@@ -1,3 +1,4 @@
+// What the commands are given to work with.
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import type { ConfigFiles } from "../config/open.ts";
 import type { installDelegation } from "../delegate/install.ts";
@@ -9,8 +10,7 @@ import type { Router } from "../routing/router.ts";
 export interface Tiller extends ConfigFiles {
 	pi: ExtensionAPI;
 	opening: OpeningSession;
-	/** Absent without roles. */
-	router?: () => Promise<Router>;
+	router: () => Promise<Router>;
 	models: Models;
 	delegation: ReturnType<typeof installDelegation>;
 	/** Other copies of this package that Pi loaded. */

@@ -31,6 +31,6 @@ export function fitted(text: string): string {
 }
 
 /** Shows a command's output. */
-export function show(ctx: ExtensionContext, text: string): void {
-	say(ctx, fitted(text));
+export function show(ctx: ExtensionContext, text: string, level?: "warning"): void {
+	say(ctx, fitted(text), level);
 }

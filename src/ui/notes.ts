@@ -1,3 +1,4 @@
+// One-line notes in the chat about what pi-tiller did, such as a repair or a change of model.
 import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
 import { oneLine, say } from "./say.ts";

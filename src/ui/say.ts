@@ -1,9 +1,10 @@
+// Shows notices in every mode, and makes other people's text safe for a terminal.
 import { stripVTControlCharacters } from "node:util";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 
-/** Text from users, files and models, without the codes that a terminal would act on. */
+/** Text from users, files and models, without the codes that move a cursor or reorder a line. */
 export function printable(text: string): string {
-	return stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, "");
+	return stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, "");
 }
 
 /** One short line, with no control or invisible characters. */
@@ -24,4 +25,9 @@ export function say(ctx: ExtensionContext, text: string, level: "info" | "warnin
 export function fail(ctx: ExtensionContext, text: string): void {
 	say(ctx, text, "error");
 	if (!ctx.hasUI) process.exitCode = 1;
+}
+
+/** Warns of what is wrong in a config file, if anything is. */
+export function sayProblems(ctx: ExtensionContext, { path, problems }: { path: string; problems: string[] }): void {
+	if (problems.length > 0) say(ctx, `pi-tiller: ${path}: ${problems.join("; ")}.`, "warning");
 }

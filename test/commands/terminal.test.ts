@@ -17,12 +17,12 @@ test.skipIf(!hasTmux).each([40, 80])(
 		});
 		const terminal = await startTerminal(workspace, { model: "tiller/auto", columns });
 		await terminal.shows("bash until [ -e go ]");
-		expect(terminal.screen()).toMatch(/● worker-\w+ acme\/worker/);
+		expect(terminal.screen()).toMatch(/● worker-\w+ running[\s\S]*acme\/worker/);
 		workspace.write("go", "");
 		await terminal.shows("Done.");
-		expect(terminal.screen()).toMatch(/✓ worker-\w+[^\n]*\n +All 完成\./);
+		expect(terminal.screen()).toMatch(/✓ worker-\w+[\s\S]*查看文件\n +› All 完成\./);
 		terminal.press("C-o");
-		await terminal.shows("files changed:");
+		await terminal.shows("transcript:");
 		terminal.press("/tiller", "Enter");
 		await terminal.shows("esc close");
 		expect(terminal.screen()).toMatch(/Model +acme\/strong:low/);

@@ -1,13 +1,14 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { agentFile, delegating } from "../support/agents.ts";
-import { runPi, startRpc } from "../support/cli.ts";
+import { runPi } from "../support/cli.ts";
 import { startGateway } from "../support/gateway.ts";
 import { startSession, testWorkspace } from "../support/session.ts";
 import { PACKAGE } from "../support/workspace.ts";
 
 const ROLES = { routine: "deepseek/deepseek-flash:high", plan: "acme/strong:max" };
+
+/** Joins each line of the doctor's to the indented ones below it. */
+const unwrapped = (text) => text.replace(/\n +/g, " ");
 
 test("status shows the model and why, the opening, roles, quota, agents, repairs and spending", async () => {
 	const { pool } = await startGateway(41);
@@ -25,13 +26,13 @@ test("status shows the model and why, the opening, roles, quota, agents, repairs
 	await pi.prompt("Fix the typo in utils.ts");
 	await pi.prompt("/tiller status");
 	for (const line of [
-		/^Model {4}deepseek\/deepseek-flash:high, by tiller\/auto\n +routine: /,
-		/^Opening {2}minimal, lifted · band spec/,
-		/^Roles {4}plan {4}acme\/strong:max/,
+		/^Model {5}deepseek\/deepseek-flash:high, by tiller\/auto\n +routine: /,
+		/^Opening {3}minimal, lifted · looks first \(band spec, auto\)/,
+		/^Roles {5}plan {5}acme\/strong:max/,
 		/████░░░░░░ {2}41% Weekly/,
-		/^Agents {3}worker +acme\/worker:medium/,
-		/^Repairs {2}stalls: 1/,
-		/90% cache hits · deepseek\/deepseek-flash\n +\$0\.0002 · {2}0% cache hits · acme\/worker/,
+		/^Agents {4}worker +acme\/worker:medium/,
+		/^Repairs {3}stalls: 1/,
+		/90% cache hits {2}deepseek\/deepseek-flash\n +\$0\.0002 {3}0% cache hits {2}acme\/worker/,
 	]) {
 		expect(pi.notices.at(-1)).toMatch(new RegExp(line, "m"));
 	}
@@ -44,43 +45,6 @@ test("why calls no model, and prints the verdict, the model and the cues", async
 	});
 	expect(stderr).toMatch(/^band=spec work=plan complexity=\w+\nmodel: acme\/strong:max \(role plan\)\ncues: \S/);
 	expect(workspace.requests).toEqual([]);
-});
-
-describe("setup", () => {
-	test("writes only with --yes in print mode, overwrites nothing, and passes the doctor", async () => {
-		const mine = agentFile({}, "Mine.");
-		const workspace = await testWorkspace({
-			agentFiles: { "agents/worker.md": mine, "model-routing.json": '{\n  // keep\n  "projectAgents": "allow"\n}' },
-		});
-		await runPi(workspace, ["-p", "/tiller setup"]);
-		expect(existsSync(join(workspace.agentDir, "agents/scout.md"))).toBe(false);
-		await runPi(workspace, ["-p", "/tiller setup --yes"]);
-		expect(workspace.readAgentFile("agents/worker.md")).toBe(mine);
-		expect(workspace.readAgentFile("model-routing.json")).toMatch(/\/\/ keep[\s\S]*"allow"[\s\S]*"acme\/strong:max"/);
-		const { code, stderr } = await runPi(workspace, ["-p", "/tiller setup --yes", "/tiller doctor"], {
-			model: "tiller/auto",
-		});
-		expect(stderr).toMatch(
-			/^Nothing to add[\s\S]*All is well[\s\S]*✓ role vision[\s\S]*✓ agent reviewer\n✓ agent scout/,
-		);
-		expect([code, workspace.requests]).toEqual([0, []]);
-	});
-
-	test("lets the user change a line over RPC, and tiller/auto works at once", async () => {
-		const workspace = await testWorkspace();
-		const picks = ["routine", "acme/writer", "low", "Save"];
-		const answer = ({ method, options }) => {
-			if (method !== "select") return { confirmed: true, value: "" };
-			const pick = picks.shift();
-			return { value: options.find((option) => option.startsWith(pick)) };
-		};
-		const rpc = startRpc(workspace, [], { answer });
-		await rpc.prompt("/tiller setup");
-		await rpc.send({ type: "set_model", provider: "tiller", modelId: "auto" });
-		await rpc.prompt("Fix the typo in utils.ts");
-		await rpc.stop();
-		expect(workspace.requests).toMatchObject([{ model: "writer", body: { reasoning_effort: "low" } }]);
-	});
 });
 
 test("doctor names each problem with its remedy, calls no model and exits 1", async () => {
@@ -103,12 +67,12 @@ test("doctor names each problem with its remedy, calls no model and exits 1", as
 		/subagent belongs to .*rival\.ts/,
 		/force\.ts has code that replaces the system prompt/,
 		/"enabled" is not a known key\. Mend/,
-		/✗ role routine\n.*acme\/worker:low/,
+		/✗ role routine .*acme\/worker:low/,
 		/acme\/worker cannot see images/,
-		/✗ agent worker\n.*worker\.md/,
-		/✗ quota.*\n.*unreadable/,
+		/✗ agent worker .*worker\.md/,
+		/✗ quota.*unreadable/,
 	]) {
-		expect(stderr).toMatch(problem);
+		expect(unwrapped(stderr)).toMatch(problem);
 	}
 	expect([code, workspace.requests]).toEqual([1, []]);
 });
@@ -116,5 +80,5 @@ test("doctor names each problem with its remedy, calls no model and exits 1", as
 test("text from files reaches the terminal without its control codes", async () => {
 	const pi = await startSession({ agentFiles: { "agents/a.md": agentFile({ model: '"x\\e]0;title\\a\\e[2J"' }) } });
 	await pi.prompt("/tiller doctor");
-	expect(pi.notices.at(-1)).toContain('"model" is "x"');
+	expect(unwrapped(pi.notices.at(-1))).toContain('"model" is "x"');
 });

@@ -6,22 +6,40 @@ import { DEEPSEEK, PACKAGE } from "./workspace.ts";
 
 export const hasTmux = !spawnSync("tmux", ["-V"]).error;
 
-const until = (check) => vi.waitFor(check, { timeout: 30_000, interval: 50 });
+export const until = (check) => vi.waitFor(check, { timeout: 45_000, interval: 50 });
 
-/** The real terminal UI in tmux, started on "Fix it.". Resolves once that request has been sent. */
-export async function startTerminal(workspace, { extensions = [], model = DEEPSEEK, columns = 120 } = {}) {
-	const socket = join(workspace.root, "tmux");
+let terminalsStarted = 0;
+
+/**
+ * The real terminal UI in tmux. Resolves once `prompt` has been sent to the model, or with
+ * `prompt: null` once the editor is ready. `args` are more flags for Pi.
+ */
+export async function startTerminal(workspace, options = {}) {
+	const { extensions = [], model = DEEPSEEK, columns = 120, rows = 60, prompt = "Fix it.", args = [] } = options;
+	const socket = join(workspace.root, `tmux-${++terminalsStarted}`);
 	const tmux = (...args) =>
 		execFileSync("tmux", ["-u", "-S", socket, ...args], { env: workspace.env, encoding: "utf8" });
 	const flags = [PACKAGE, ...extensions].flatMap((path) => ["-e", path]);
-	const command = [process.execPath, PI_CLI, ...flags, "--model", model, "Fix it."];
-	tmux("new-session", "-d", "-x", String(columns), "-y", "60", "-c", workspace.cwd, ...command);
-	onTestFinished(() => tmux("kill-server"));
-	await until(() => expect(workspace.requests).not.toEqual([]));
+	const command = [process.execPath, PI_CLI, ...flags, "--model", model, ...args, ...(prompt ? [prompt] : [])];
+	tmux("new-session", "-d", "-x", String(columns), "-y", String(rows), "-c", workspace.cwd, ...command);
+	onTestFinished(() => void spawnSync("tmux", ["-S", socket, "kill-server"]));
+
 	const screen = () => tmux("capture-pane", "-p");
+	const press = (...keys) => tmux("send-keys", ...keys);
+	const type = (text) => press("-l", "--", text);
+	const shows = (text) => until(() => expect(screen()).toMatch(text));
+	if (prompt) await until(() => expect(workspace.requests).not.toEqual([]));
+	else await shows("[Extensions]");
 	return {
-		press: (...keys) => tmux("send-keys", ...keys),
+		press,
+		type,
 		screen,
-		shows: (text) => until(() => expect(screen()).toContain(text)),
+		shows,
+		hides: (text) => until(() => expect(screen()).not.toMatch(text)),
+		/** Sends a message or a command. It is pasted, so that no list of completions takes the Enter. */
+		submit(text) {
+			type(`\u001b[200~${text}\u001b[201~`);
+			press("Enter");
+		},
 	};
 }

@@ -1,33 +1,53 @@
+// The doctor's checks of the config files, the roles, the quota pools, the budget and past faults.
 import type { ExtensionCommandContext, ModelRegistry } from "@earendil-works/pi-coding-agent";
 import { formatModelId, formatModelRef, type ModelRef } from "../../config/model-ref.ts";
-import { openConfigFiles } from "../../config/open.ts";
 import { ROLES, type Roles } from "../../config/routing.ts";
-import { readAgents } from "../../delegate/agents/agents.ts";
-import { modelsOf } from "../../delegate/agents/models.ts";
+import { describeBudget } from "../../models/budget.ts";
+import { explain } from "../../models/reasons.ts";
 import { nearestChoice, resolveModel } from "../../models/resolve.ts";
 import type { PoolReport } from "../../quota/guard.ts";
+import { restLine } from "../status/sections.ts";
 import type { Tiller } from "../tiller-state.ts";
 import type { Finding } from "./finding.ts";
 
 export async function checkConfiguration(tiller: Tiller, ctx: ExtensionCommandContext): Promise<Finding[]> {
+	const { optimizer, routing, models } = tiller;
+	const { roles } = routing.config;
 	const registry = ctx.modelRegistry;
-	// As the files are now, so that a mended one passes without a restart.
-	const { optimizer, routing } = await openConfigFiles();
-	const pools = (await (await tiller.models.quota(registry))?.report()) ?? [];
+	const pools = (await (await models.quota(registry))?.report()) ?? [];
 	return [
 		...[optimizer, routing].map(({ path, problems }) => ({
 			subject: path,
-			problems: problems.map((problem) => `${problem}. Mend the file, then /reload.`),
+			problems: problems.map((problem) => `${problem}. Mend the file.`),
 		})),
-		...(routing.config.roles ? checkRoles(routing.config.roles, registry) : []),
-		...readAgents(ctx.cwd).map((agent) => {
-			const { problem, warnings } = modelsOf(agent, registry);
-			const shadowed = agent.shadowedBy && `${agent.path} never runs, as ${agent.shadowedBy} has its name. Rename one.`;
-			const faults = [...(problem ? [problem] : []), ...warnings].map((fault) => `${fault} Edit that file.`);
-			return { subject: `agent ${agent.name}`, problems: shadowed ? [shadowed] : faults };
-		}),
+		...(roles ? checkRoles(roles, registry) : []),
 		...pools.map((pool) => checkPool(pool, registry)),
+		...(await checkBudget(tiller, ctx)),
+		...(await checkFaults(tiller)),
 	];
+}
+
+/** A budget cannot count a model that has no price, so the roles' models are looked up too. */
+async function checkBudget({ models, routing }: Tiller, ctx: ExtensionCommandContext): Promise<Finding[]> {
+	const status = (await models.budget(ctx)).status();
+	if (status.limit === undefined) return [];
+	const free = Object.values(routing.config.roles ?? {})
+		.flat()
+		.flatMap(({ provider, id }) => ctx.modelRegistry.find(provider, id) ?? [])
+		.filter(({ cost }) => cost.input + cost.output === 0);
+	const text = describeBudget({ ...status, unpriced: [...new Set([...status.unpriced, ...free.map(formatModelId)])] });
+	const stopsRequests = status.limit === "unreadable" || status.spent >= status.limit;
+	const problems = stopsRequests ? [`${text}. Set one with /tiller budget <n>.`] : [];
+	return [{ subject: "budget", problems, notes: stopsRequests ? [] : [text] }];
+}
+
+async function checkFaults({ models }: Tiller): Promise<Finding[]> {
+	const { outages } = await models.selector();
+	const problems = outages
+		.toMend()
+		.map(({ model, fault }) => `${explain({ kind: "failed", model, fault }, "its role or agent file")}.`);
+	const notes = outages.resting().map(restLine);
+	return problems.length + notes.length > 0 ? [{ subject: "models that failed lately", problems, notes }] : [];
 }
 
 function checkRoles(roles: Roles, registry: ModelRegistry): Finding[] {

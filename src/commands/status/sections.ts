@@ -1,18 +1,22 @@
 // What the panel and `/tiller status` say, section by section.
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { formatModelId, formatModelRef } from "../../config/model-ref.ts";
-import { ROLES } from "../../config/routing.ts";
+import { ROLES, type Role } from "../../config/routing.ts";
 import { readAgents } from "../../delegate/agents/agents.ts";
 import { modelsOf } from "../../delegate/agents/models.ts";
+import { describeBudget } from "../../models/budget.ts";
+import type { Outage } from "../../models/outages.ts";
+import { faultWords } from "../../models/reasons.ts";
 import { matchingModel } from "../../opening/install.ts";
 import type { PoolReport } from "../../quota/guard.ts";
 import { isAuto, pinnedRole, routeStateOf } from "../../routing/route-state.ts";
 import { columns } from "../../ui/columns.ts";
 import { notesIn } from "../../ui/notes.ts";
-import { printable } from "../../ui/say.ts";
+import { oneLine, printable } from "../../ui/say.ts";
+import { BAND_WORDS } from "../footer.ts";
 import { openingNow } from "../opening-state.ts";
 import type { Tiller } from "../tiller-state.ts";
-import { spending } from "./spending.ts";
+import { spending, switches } from "./spending.ts";
 
 const LISTED_AGENTS = 6;
 const BAR_CELLS = 10;
@@ -22,18 +26,26 @@ const REPAIRS = {
 	loop: "loops",
 	stall: "stalls",
 	repeat: "repeats",
+	held: "held calls",
 };
 
 export async function statusText(tiller: Tiller, ctx: ExtensionCommandContext): Promise<string> {
-	const pools = await (await tiller.models.quota(ctx.modelRegistry))?.report("recent");
+	const { routing, models } = tiller;
+	await routing.refresh();
+	const budget = (await models.budget(ctx)).status();
+	const { outages } = await models.selector();
 	const sections = {
 		Model: model(ctx),
 		Opening: opening(tiller, ctx),
 		Roles: roles(tiller, ctx),
-		Quota: pools?.flatMap(pool) ?? ["no guard"],
-		Agents: agents(ctx),
+		Config: routing.problems.length > 0 ? ["model-routing.json has problems; see /tiller doctor"] : [],
+		Resting: outages.resting().map(restLine),
+		Quota: await quota(tiller, ctx),
+		Agents: agents(tiller, ctx),
 		Repairs: repairs(ctx),
-		Session: spending(ctx.sessionManager.getEntries()),
+		Switches: switches(ctx),
+		Cost: spending(ctx),
+		Budget: budget.limit === undefined ? [] : [describeBudget(budget)],
 	};
 	const rows = Object.entries(sections).flatMap(([title, lines]) =>
 		lines.flatMap((text) => printable(text).split("\n")).map((line, index) => [index === 0 ? title : "", line]),
@@ -44,7 +56,7 @@ export async function statusText(tiller: Tiller, ctx: ExtensionCommandContext): 
 function model(ctx: ExtensionCommandContext): string[] {
 	if (!ctx.model) return ["none is selected"];
 	if (!isAuto(ctx)) return [`${formatModelId(ctx.model)}:${ctx.thinkingLevel ?? "off"}, picked by hand`];
-	const state = routeStateOf(ctx.sessionManager.getBranch());
+	const state = routeStateOf(ctx.sessionManager);
 	if (!state) return ["tiller/auto, which has had no task yet"];
 	return [`${formatModelRef(state.model)}, by tiller/auto`, `${state.role}: ${state.why}`, ...state.passedOver];
 }
@@ -53,20 +65,33 @@ function opening(tiller: Tiller, ctx: ExtensionCommandContext): string[] {
 	const { opening, models } = tiller.optimizer.config;
 	const model = matchingModel(tiller.opening, ctx);
 	if (!model) return [`${opening}, for models that match ${models.join(", ") || "*"}; not in use`];
-	const { surface, obstacle, band = "pending", control } = openingNow(tiller, ctx, model);
+	const { surface, obstacle, band, control } = openingNow(tiller, ctx, model);
 	const phase = obstacle ? `skipped: ${obstacle}` : surface === "full" ? "lifted" : "in force";
-	return [
-		`${opening === "off" ? opening : `${opening}, ${phase}`} · band ${band} (${control === "auto" ? "auto" : "chosen"})`,
-	];
+	const approach = band
+		? `${BAND_WORDS[band]} (band ${band}, ${control === "auto" ? "auto" : "chosen"})`
+		: "no task yet";
+	return [`${opening === "off" ? opening : `${opening}, ${phase}`} · ${approach}`];
 }
 
-function roles({ routing: { config } }: Tiller, ctx: ExtensionCommandContext): string[] {
-	const { roles } = config;
-	const pin = pinnedRole(ctx.sessionManager.getBranch());
+function roles({ routing }: Tiller, ctx: ExtensionCommandContext): string[] {
+	const { roles } = routing.config;
+	const pin = pinnedRole(ctx.sessionManager);
 	if (!roles) return ["none; run /tiller setup"];
-	return ROLES.map(
-		(role) => `${role.padEnd(8)}${roles[role].map(formatModelRef).join(" → ")}${role === pin ? " (pinned)" : ""}`,
-	);
+	const modelsFor = (role: Role) => roles[role].map(formatModelRef).join(" → ") || "no model";
+	return [columns(ROLES.map((role) => [role, `${modelsFor(role)}${role === pin ? " (pinned)" : ""}`]))];
+}
+
+export function restLine({ model, fault, until }: Outage): string {
+	const minutes = Math.ceil((until - Date.now()) / 60_000);
+	const wait = minutes < 120 ? `${minutes} min` : `${Math.round(minutes / 60)} h`;
+	return `${formatModelId(model)} ${faultWords(fault)}; passed over for ${wait} more`;
+}
+
+async function quota({ routing, models }: Tiller, ctx: ExtensionCommandContext): Promise<string[]> {
+	const pools = (await (await models.quota(ctx.modelRegistry))?.report("recent")) ?? [];
+	const off = `the quota guard is off${pools.length > 0 ? " for some pools" : ""}; see /tiller doctor`;
+	const lines = [...(routing.config.isQuotaGuardOff ? [off] : []), ...pools.flatMap(pool)];
+	return lines.length > 0 ? lines : ["not watched"];
 }
 
 function pool({ label, windows, balances, allow, reason, pool }: PoolReport): string[] {
@@ -79,15 +104,17 @@ function pool({ label, windows, balances, allow, reason, pool }: PoolReport): st
 	return [`${label}: ${verdict}`, ...bars, ...balances.map(({ currency, amount }) => `  ${amount} ${currency} left`)];
 }
 
-function agents(ctx: ExtensionCommandContext): string[] {
-	const all = readAgents(ctx.cwd).filter(({ shadowedBy }) => !shadowedBy);
-	const lines = all.slice(0, LISTED_AGENTS).map((agent) => {
-		const { models, problem } = modelsOf(agent, ctx.modelRegistry);
+function agents({ routing, delegation }: Tiller, ctx: ExtensionCommandContext): string[] {
+	const all = readAgents(ctx.cwd).filter(({ shadowedBy, disabledBy }) => !shadowedBy && !disabledBy);
+	const rows = all.slice(0, LISTED_AGENTS).map((agent) => {
+		const { models, problem } = modelsOf(agent, ctx.modelRegistry, routing.config);
 		const runsOn = problem ? "cannot run; see /tiller doctor" : models.map(formatModelRef).join(" → ");
-		return `${agent.name.padEnd(8)} ${runsOn}${agent.scope === "project" ? " (project)" : ""}`;
+		return [oneLine(agent.name), `${runsOn}${agent.scope === "project" ? " (project)" : ""}`];
 	});
-	if (all.length > lines.length) lines.push(`and ${all.length - lines.length} more`);
-	return lines.length > 0 ? lines : ["none"];
+	const lines = [columns(rows) || "none"];
+	if (all.length > rows.length) lines.push(`and ${all.length - rows.length} more`);
+	const [ran, live] = [delegation.list().length, delegation.live().length];
+	return ran > 0 ? [...lines, `${ran} started in this session, ${live} still at work; see /tiller agents`] : lines;
 }
 
 function repairs(ctx: ExtensionCommandContext): string[] {

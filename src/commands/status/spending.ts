@@ -1,32 +1,34 @@
+// The panel's figures: what the session cost, by model, and what its changes of model cost.
 import type { Usage } from "@earendil-works/pi-ai";
-import type { SessionEntry } from "@earendil-works/pi-coding-agent";
-import { authorOf } from "../../branch/entries.ts";
-import { formatModelId } from "../../config/model-ref.ts";
-import { usageInResults } from "../../delegate/stored.ts";
-import { addUsage, formatCost, promptTokens, totalUsage } from "../../models/usage.ts";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { spendingByModel } from "../../models/spending.ts";
+import { formatCost, promptTokens, totalUsage } from "../../models/usage.ts";
+import { columns } from "../../ui/columns.ts";
+import { switchesOn } from "./switches.ts";
 
-/** The session's cache-hit rate and cost, in all and by model, children included. */
-export function spending(entries: SessionEntry[]): string[] {
-	const byModel: Record<string, Usage> = {};
-	for (const entry of entries) {
-		if (entry.type === "message" && entry.message.role === "assistant") {
-			addUsage(byModel, formatModelId(authorOf(entry.message)), entry.message.usage);
-		} else if (entry.type === "usage") {
-			addUsage(byModel, `${entry.provider}/${entry.model}`, entry.usage);
-		} else if ((entry.type === "compaction" || entry.type === "branch_summary") && entry.usage) {
-			addUsage(byModel, "summaries", entry.usage);
-		}
-	}
-	for (const [model, usage] of usageInResults(entries)) {
-		addUsage(byModel, model, usage);
-	}
-	const used = Object.entries(byModel).filter(([, usage]) => usage.totalTokens > 0);
-	if (used.length === 0) return ["no tokens used yet"];
-	const total = totalUsage(used.map(([, usage]) => usage));
-	return [`${figures(total)} · in all`, ...used.map(([model, usage]) => `${figures(usage)} · ${model}`)];
+const LISTED_SWITCHES = 5;
+
+export function spending(ctx: ExtensionContext): string[] {
+	const byModel = Object.entries(spendingByModel(ctx.sessionManager.getEntries()));
+	if (byModel.length === 0) return ["no tokens used yet"];
+	const row = (name: string, usage: Usage) => {
+		const hits = Math.round((100 * usage.cacheRead) / (promptTokens(usage) || 1));
+		return [formatCost(usage), `${String(hits).padStart(2)}% cache hits`, name];
+	};
+	const total = byModel.length > 1 ? [row("in all", totalUsage(byModel.map(([, usage]) => usage)))] : [];
+	return [columns([...total, ...byModel.map(([model, usage]) => row(model, usage))])];
 }
 
-function figures(usage: Usage): string {
-	const prompt = promptTokens(usage);
-	return `${formatCost(usage)} · ${String(Math.round((100 * usage.cacheRead) / (prompt || 1))).padStart(2)}% cache hits`;
+export function switches(ctx: ExtensionContext): string[] {
+	const all = switchesOn(ctx.sessionManager.getBranch(), ctx.modelRegistry);
+	if (all.length === 0) return ["none"];
+	const dollars = (amount: number) => `$${amount.toFixed(4)}`;
+	const tokens = all.reduce((sum, { lostTokens }) => sum + lostTokens, 0).toLocaleString("en-US");
+	const cost = all.reduce((sum, { lostCost }) => sum + lostCost, 0);
+	const rows = all.slice(-LISTED_SWITCHES).map(({ from, to, route, lostCost }) => {
+		const why = route ? `${route.role}: ${route.passedOver[0] ?? route.why}` : "picked by hand";
+		return [dollars(lostCost), `${from.id} → ${to.id} (${why})`];
+	});
+	const cut = all.length > rows.length ? `; the last ${rows.length}:` : "";
+	return [`${all.length}, which lost ${tokens} cached tokens and cost ${dollars(cost)}${cut}`, columns(rows)];
 }

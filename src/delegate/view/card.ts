@@ -1,77 +1,63 @@
-import { contentText } from "@earendil-works/pi-ai";
-import {
-	type AgentToolResult,
-	getMarkdownTheme,
-	keyHint,
-	type Theme,
-	type ToolRenderResultOptions,
-} from "@earendil-works/pi-coding-agent";
-import { type Component, Container, Markdown, Spacer, Text, TruncatedText } from "@earendil-works/pi-tui";
+// Draws one child. Warnings and reasons hold remedies, so they wrap; the task and answer are cut.
+import { getMarkdownTheme, type Theme, type ThemeColor } from "@earendil-works/pi-coding-agent";
+import { Markdown, truncateToWidth, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { formatCost, totalUsage } from "../../models/usage.ts";
 import { oneLine, printable } from "../../ui/say.ts";
-import type { ChildReport, Outcome, SubagentDetails } from "../child/report.ts";
-import { evidenceOf } from "../evidence-text.ts";
-import type { SubagentCall } from "../request.ts";
-import { warningText } from "../workspace/wording.ts";
+import { type Check, type ChildReport, hasEnded } from "../child/report.ts";
+import { changeLines, landingText } from "../workspace/wording.ts";
+import { MOST_FILES, markOf, stateOf, warningsOf } from "./summary.ts";
 
-const MARKS: Record<Outcome, [color: Parameters<Theme["fg"]>[0], mark: string]> = {
-	queued: ["dim", "○"],
-	running: ["accent", "●"],
-	done: ["success", "✓"],
-	failed: ["error", "✗"],
-	refused: ["error", "✗"],
-	aborted: ["warning", "■"],
-	skipped: ["dim", "–"],
-};
+/** `heading` leaves out the results. `full` adds the whole answer and the check's output. */
+export type Detail = "heading" | "brief" | "full";
 
-export function renderCall({ agent, resume, tasks, chain }: SubagentCall, theme: Theme): Component {
-	const what = chain?.length
-		? `chain of ${chain.length}`
-		: tasks?.length
-			? `${tasks.length} in parallel`
-			: agent || resume;
-	return new Text(
-		`${theme.fg("toolTitle", theme.bold("subagent"))} ${theme.fg("accent", oneLine(`${what ?? ""}`))}`,
-		0,
-		0,
-	);
-}
+const INDENT = "  ";
 
-export function renderResult(
-	{ content, details }: AgentToolResult<SubagentDetails | undefined>,
-	{ expanded }: ToolRenderResultOptions,
-	theme: Theme,
-): Component {
-	if (!details?.children) return new Text(printable(contentText(content)), 0, 0);
-	const view = new Container();
-	for (const child of details.children) {
-		view.addChild(new TruncatedText(headline(child, theme), 0, 0));
-		for (const part of expanded ? inFull(child, theme) : inBrief(child, theme)) view.addChild(part);
+export function drawCard(child: ChildReport, detail: Detail, theme: Theme, width: number): string[] {
+	const room = Math.max(2, width - INDENT.length);
+	const cut = (color: ThemeColor, text: string) => [theme.fg(color, shortened(text, room))];
+	const wrap = (color: ThemeColor, text: string) =>
+		wrapTextWithAnsi(printable(text), room).map((row) => theme.fg(color, row));
+	const { workspace, check, answer } = child;
+	const isFull = detail === "full";
+	const rows = (isFull ? wrap : cut)("text", child.task);
+
+	if (child.action) rows.push(...cut("dim", `› ${child.action}`));
+	if (child.reason) rows.push(...wrap(child.outcome === "skipped" ? "dim" : markOf(child)[0], child.reason));
+	if (detail !== "heading") {
+		if (answer && !isFull && child.outcome === "done") rows.push(...cut("dim", `› ${answer}`));
+		if (workspace && child.model && hasEnded(child)) {
+			const merged = workspace.landing?.state === "merged" && landingText(workspace, child.id);
+			const changes = [...changeLines(workspace, isFull ? Infinity : MOST_FILES), ...(merged ? [merged] : [])];
+			rows.push(...wrap("muted", changes.join("\n")));
+		}
+		if (check) rows.push(...wrap(check.exitCode === 0 ? "success" : "error", checkLine(check)));
+		else if (child.outcome === "done" && workspace?.changed.length) rows.push(theme.fg("muted", "check: none"));
+		if (check?.output && isFull) rows.push(...wrap("dim", check.output));
+		rows.push(...child.notes.flatMap((note) => wrap("warning", note)));
 	}
-	if (!expanded) view.addChild(new Text(keyHint("app.tools.expand", "to expand"), 0, 0));
-	return view;
+	rows.push(...warningsOf(child).flatMap((warning) => wrap("warning", `warning: ${warning}`)));
+	if (isFull && child.transcript) rows.push(...wrap("dim", `transcript: ${child.transcript}`));
+	if (isFull && answer) rows.push("", ...new Markdown(printable(answer), 0, 0, getMarkdownTheme()).render(room));
+	return [...headline(child, theme, width), ...rows.map((row) => INDENT + row)];
 }
 
-function headline({ id, outcome, model, seconds, usage }: ChildReport, theme: Theme): string {
-	const cost = formatCost(totalUsage(Object.values(usage)));
-	const facts = model ? `${oneLine(model)} · ${Math.round(seconds)}s · ${cost}` : outcome;
-	return `${theme.fg(...MARKS[outcome])} ${theme.bold(oneLine(id))} ${theme.fg("muted", facts)}`;
+/** The model and cost move to a line of their own rather than be cut. */
+function headline(child: ChildReport, theme: Theme, width: number): string[] {
+	const state = `${stateOf(child)}${child.background && !hasEnded(child) ? " in background" : ""}`;
+	const name = `${theme.fg(...markOf(child))} ${theme.bold(oneLine(child.id))} ${theme.fg("muted", state)}`;
+	if (!child.model) return [truncateToWidth(name, width, "…")];
+	const facts = `${oneLine(child.model)} · ${formatCost(totalUsage(Object.values(child.usage)))}`;
+	const joined = `${name}${theme.fg("muted", ` · ${facts}`)}`;
+	if (visibleWidth(joined) <= width) return [joined];
+	return [name, INDENT + theme.fg("muted", facts)].map((row) => truncateToWidth(row, width, "…"));
 }
 
-function inBrief(child: ChildReport, theme: Theme): Component[] {
-	const warnings = [...child.notes, ...(child.workspace?.warnings.map((warning) => warningText(warning)) ?? [])];
-	const gist = child.reason ?? child.action ?? (child.answer || child.task);
-	return [
-		...warnings.map((warning) => new Text(theme.fg("warning", oneLine(warning)), 2, 0)),
-		new TruncatedText(theme.fg(child.reason ? "error" : "dim", oneLine(gist)), 2, 0),
-	];
+function checkLine({ command, exitCode }: Check): string {
+	const failure = exitCode === undefined ? "did not finish" : `failed with exit code ${exitCode}`;
+	return `check ${exitCode === 0 ? "passed" : failure}: ${oneLine(command)}`;
 }
 
-function inFull(child: ChildReport, theme: Theme): Component[] {
-	const lines = [`task: ${child.task}`, ...(child.action ? [`now: ${child.action}`] : []), ...evidenceOf(child)];
-	return [
-		new Text(theme.fg("dim", printable(lines.join("\n"))), 2, 0),
-		new Markdown(printable(child.answer), 2, 0, getMarkdownTheme()),
-		new Spacer(1),
-	];
+/** One line that fits. It has no colour codes, which would reset the card's background. */
+export function shortened(text: string, width: number): string {
+	return printable(truncateToWidth(oneLine(text, 400), width, "…"));
 }

@@ -1,0 +1,48 @@
+// The session's changes of model, and what the prompt cache that each one lost cost.
+import type { AssistantMessage } from "@earendil-works/pi-ai";
+import type { ModelRegistry, SessionEntry } from "@earendil-works/pi-coding-agent";
+import { authorOf, isRealReply } from "../../branch/entries.ts";
+import { type ModelId, sameModel } from "../../config/model-ref.ts";
+import { promptTokens } from "../../models/usage.ts";
+import { isStateEntry, type RouteState } from "../../routing/route-state.ts";
+
+export interface Switch {
+	from: ModelId;
+	to: ModelId;
+	/** Absent when the user changed the model. */
+	route?: RouteState;
+	/** Tokens of the previous prompt that the new model did not read from its cache. */
+	lostTokens: number;
+	/** What those cost above the price of reading them from the cache, in dollars. */
+	lostCost: number;
+}
+
+export function switchesOn(branch: SessionEntry[], registry: ModelRegistry): Switch[] {
+	const switches: Switch[] = [];
+	let previous: AssistantMessage | undefined;
+	/** The size of the prompt that staying would have read from the cache. */
+	let cached = 0;
+	let route: RouteState | undefined;
+	for (const entry of branch) {
+		if (isStateEntry(entry)) route = entry.data?.state;
+		else if (entry.type === "model_change") route = undefined;
+		// A summary loses the cache on any model.
+		else if (entry.type === "compaction") cached = 0;
+		if (!isRealReply(entry)) continue;
+		const reply = entry.message;
+		if (previous && !sameModel(authorOf(previous), authorOf(reply))) {
+			switches.push({ from: authorOf(previous), to: authorOf(reply), route, ...loss(reply, cached, registry) });
+		}
+		previous = reply;
+		// A reply that was cut short reports no tokens.
+		cached = promptTokens(reply.usage) || cached;
+	}
+	return switches;
+}
+
+function loss({ usage, provider, model }: AssistantMessage, cached: number, registry: ModelRegistry) {
+	const lostTokens = Math.max(0, Math.min(cached, promptTokens(usage)) - usage.cacheRead);
+	const paidPrice = (usage.cost.input + usage.cost.cacheWrite) / (usage.input + usage.cacheWrite || 1);
+	const cachePrice = (registry.find(provider, model)?.cost.cacheRead ?? 0) / 1e6;
+	return { lostTokens, lostCost: lostTokens * Math.max(0, paidPrice - cachePrice) };
+}

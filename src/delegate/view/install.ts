@@ -1,0 +1,85 @@
+// What the user sees of children: cards in the chat, a line above the editor, and the viewer.
+//
+// Every event of the registry redraws the terminal, and a card reads its children's present state
+// as it is drawn. Without a terminal, only warnings are shown. The code that draws is loaded when
+// the first card is needed.
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Component } from "@earendil-works/pi-tui";
+import { lazy } from "../../lazy.ts";
+import type { Delegation } from "../install.ts";
+import { SUBAGENT_TOOL } from "../parent.ts";
+import { RESULTS_MESSAGE } from "../stored.ts";
+import type * as Cards from "./cards.ts";
+
+/** Pi has no use for it, and unlike Alt it needs no setting in tmux or on macOS. */
+const VIEWER_KEY = "f2";
+const LINE_WIDGET = "tiller-children";
+
+const loadCards = lazy(() => import("./cards.ts"));
+const loadWording = lazy(() => import("./summary.ts"));
+const loadViewer = lazy(() => import("./viewer.ts"));
+
+export function installView(pi: ExtensionAPI, delegation: Delegation): void {
+	let ctx: ExtensionContext | undefined;
+	let cards: typeof Cards | undefined;
+	let clock: NodeJS.Timeout | undefined;
+	let warned: Promise<void> | undefined;
+
+	/** Setting the line makes Pi draw everything again. The clock keeps the seconds moving. */
+	function redraw(): void {
+		const live = delegation.live();
+		clearTimeout(clock);
+		if (ctx?.mode !== "tui") return;
+		ctx.ui.setWidget(LINE_WIDGET, cards?.lineAboveEditor(live, VIEWER_KEY.toUpperCase()));
+		if (live.length > 0) clock = setTimeout(redraw, 1000).unref();
+	}
+
+	/** Draws nothing until the cards are loaded. */
+	function card(create: (loaded: typeof Cards) => Component): Component {
+		if (cards) return create(cards);
+		void loadCards().then((loaded) => {
+			cards = loaded;
+			redraw();
+		});
+		let component: Component | undefined;
+		return {
+			render(width) {
+				component ??= cards && create(cards);
+				return component?.render(width) ?? [];
+			},
+			invalidate: () => component?.invalidate(),
+		};
+	}
+
+	// Not on the tool itself: after /reload or /resume, Pi draws the chat before the tool is registered.
+	pi.registerToolRenderer((name, next) => {
+		const others = next();
+		if (name !== SUBAGENT_TOOL || others?.renderResult || (ctx && ctx.mode !== "tui")) return others;
+		return {
+			renderCall: (call, theme) => card(({ callTitle }) => callTitle(call, theme)),
+			renderResult: (result, _options, theme, row) =>
+				card(({ callCards }) => callCards(delegation, result, theme, row)),
+		};
+	});
+	pi.registerMessageRenderer(RESULTS_MESSAGE, (message, options, theme) =>
+		card(({ resultCards }) => resultCards(delegation, message, theme, options)),
+	);
+	pi.registerShortcut(VIEWER_KEY, {
+		description: "Watch, steer and stop subagents",
+		handler: async (ctx) => (await loadViewer()).openViewer(pi, delegation, ctx),
+	});
+
+	delegation.subscribe((child, { type }) => {
+		const shownOn = ctx;
+		if (shownOn?.mode === "tui") redraw();
+		else if (shownOn && type === "ended") warned = loadWording().then(({ sayWarnings }) => sayWarnings(shownOn, child));
+	});
+	pi.on("session_start", (_event, started) => {
+		ctx = started;
+	});
+	pi.on("session_shutdown", async () => {
+		if (ctx?.mode === "tui") ctx.ui.setWidget(LINE_WIDGET, undefined);
+		ctx = undefined;
+		await warned;
+	});
+}
