@@ -4,10 +4,11 @@ import { matchesModel } from "./config/optimizer.ts";
 import { installOpening } from "./opening/install.ts";
 import type { OpeningHost, OpeningSession } from "./opening/session.ts";
 import { installRepair } from "./repair/install.ts";
+import { isAuto } from "./routing/route-state.ts";
 
 export function equipParent(pi: ExtensionAPI, host: OpeningHost): OpeningSession {
 	const opening = installOpening(pi, host);
-	installRepair(pi, (model) => matchesModel(host.config(), model));
+	installRepair(pi, (model) => matchesModel(host.config(), model), { isManaged: isAuto });
 	return opening;
 }
 
@@ -15,5 +16,5 @@ export function equipChild(pi: ExtensionAPI, config: OpeningHost["config"], isFo
 	// A fork continues the parent's conversation, which has had its opening.
 	const openingConfig: typeof config = isFork ? () => ({ ...config(), opening: "off" }) : config;
 	installOpening(pi, { config: openingConfig, answering: ({ model }) => model });
-	installRepair(pi, (model) => matchesModel(config(), model));
+	installRepair(pi, (model) => matchesModel(config(), model), { isChild: true });
 }
