@@ -1,6 +1,6 @@
 // The session's band: the user's choice in `/router`, or else that of the first task.
 import { contentText, type UserMessage } from "@earendil-works/pi-ai";
-import { asHistory, type Branch, lastStored } from "../branch/entries.ts";
+import { lastStored } from "../branch/entries.ts";
 import type { History } from "../branch/history.ts";
 import { firstUserTask } from "../host/inbox.ts";
 import { classify } from "../task/classify.ts";
@@ -29,8 +29,7 @@ export function classifyOnce({ content, timestamp }: UserMessage): ReturnType<ty
 	return result;
 }
 
-export function bandOf(source: Branch | History): BandState {
-	const history = asHistory(source);
+export function bandOf(history: History): BandState {
 	const control = lastStored<{ control: Control }>(history, CONTROL_ENTRY)?.control ?? "auto";
 	const first = firstUserTask(history);
 	const task = first && classifyOnce(first.message);
