@@ -1,14 +1,8 @@
-/**
- * Scores the classifier on labelled prompts and times it.
- * Usage: node bench/classifier.ts [--only regex] [--except regex] [--misses] [file.jsonl ...]
- * The files are scored as one set. `--only` and `--except` select rows by their source.
- */
-import { existsSync, readFileSync } from "node:fs";
-import { fileURLToPath } from "node:url";
-import { parseArgs } from "node:util";
+// Scores the classifier on labelled prompts and times it.
+// Usage: node bench/classifier.ts [--only regex] [--except regex] [--misses] [file.jsonl ...]
 import { classify } from "../src/task/classify.ts";
-import { isNewTask } from "../src/task/follow-up.ts";
 import type { Band, Work } from "../src/task/types.ts";
+import { percent, readLabelled } from "./labelled.ts";
 
 interface Row {
 	text: string;
@@ -16,13 +10,10 @@ interface Row {
 	band: Band;
 	work: Work;
 	source: string;
-	/** Whether the prompt starts a task, where that is labelled. */
-	newTask?: boolean;
 }
 
 type Pair = [label: string, answer: string];
 
-const DEFAULT_DATA = fileURLToPath(new URL("../../shared/prompts/dev.jsonl", import.meta.url));
 const MEGABYTE = 2 ** 20;
 const PASTES = {
 	log: "2025-01-01 10:00:00 INFO served /index.html in 3 ms\n",
@@ -32,10 +23,6 @@ const PASTES = {
 	"unclosed tags": "<file name='a'>",
 	fences: "```\n",
 };
-
-function percent(count: number, total: number): string {
-	return `${((100 * count) / total).toFixed(1)}%`;
-}
 
 function accuracy(pairs: Pair[]): string {
 	return percent(pairs.filter(([label, answer]) => label === answer).length, pairs.length);
@@ -52,6 +39,8 @@ function report(field: "band" | "work", rows: Row[]): void {
 	const names = [...new Set(pairs.flat())].sort();
 	const macro = names.reduce((sum, name) => sum + f1(pairs, name), 0) / names.length;
 	console.log(`${field}: accuracy ${accuracy(pairs)}, macro-F1 ${macro.toFixed(2)}`);
+	const [commonest] = [...Map.groupBy(rows, (row) => row[field])].sort((a, b) => b[1].length - a[1].length);
+	console.log(`  always answering ${commonest[0]}: ${percent(commonest[1].length, rows.length)}`);
 	for (const [lang, some] of Map.groupBy(rows, (row) => row.lang)) {
 		console.log(`  ${lang}: accuracy ${accuracy(pairsOf(some))} of ${some.length}`);
 	}
@@ -61,14 +50,6 @@ function report(field: "band" | "work", rows: Row[]): void {
 	if (field === "work") return;
 	const opposite = pairs.filter((pair) => pair.includes("spec") && pair.includes("react"));
 	console.log(`  opposite band: ${percent(opposite.length, pairs.length)}`);
-}
-
-function reportTurns(rows: Row[]): void {
-	for (const label of [true, false]) {
-		const some = rows.filter((row) => row.newTask === label);
-		const right = some.filter((row) => isNewTask(row.text) === label).length;
-		if (some.length > 0) console.log(`${label ? "new tasks" : "follow-ups"}: ${right} of ${some.length} recognised`);
-	}
 }
 
 function milliseconds(text: string): number {
@@ -95,32 +76,11 @@ function reportMisses(rows: Row[]): void {
 	}
 }
 
-const { values, positionals } = parseArgs({
-	allowPositionals: true,
-	options: {
-		only: { type: "string" },
-		except: { type: "string" },
-		misses: { type: "boolean" },
-	},
-});
-const paths = positionals.length > 0 ? positionals : [DEFAULT_DATA];
-const missing = paths.find((path) => !existsSync(path));
-if (missing) {
-	console.error(`No labelled prompts at ${missing}. Name one or more JSONL files.`);
-	process.exit(1);
-}
+const { rows, showsMisses } = readLabelled("prompts");
 const firstCall = milliseconds("Fix the failing test in utils.ts and explain what was wrong.");
-const rows = paths
-	.flatMap((path) => readFileSync(path, "utf8").split("\n"))
-	.filter((line) => line.trim())
-	.map((line): Row => JSON.parse(line))
-	.filter(
-		({ source }) => (!values.only || source.match(values.only)) && !(values.except && source.match(values.except)),
-	);
 
 console.log(`${rows.length} prompts from ${new Set(rows.map((row) => row.source)).size} sources`);
 report("band", rows);
 report("work", rows);
-reportTurns(rows);
 reportTiming(rows, firstCall);
-if (values.misses) reportMisses(rows);
+if (showsMisses) reportMisses(rows);
