@@ -5,7 +5,7 @@ import { formatModelId, formatModelRef, splitLevel } from "../../config/model-re
 import { roleNamed } from "../../config/routing.ts";
 import { parseRoutingConfig } from "../../config/routing-schema.ts";
 import type { Agent } from "../../delegate/agents/agents.ts";
-import { DEFAULT_ALIAS, modelsOf } from "../../delegate/agents/models.ts";
+import { canRun, DEFAULT_ALIAS } from "../../delegate/agents/models.ts";
 import { usableModels } from "../../models/resolve.ts";
 import type { Settings } from "./settings.ts";
 
@@ -49,9 +49,9 @@ export function proposeAliases(
 	registry: ModelRegistry,
 ): Settings["aliases"] {
 	const { config } = parseRoutingConfig({ roles: Object.fromEntries(roles), aliases: Object.fromEntries(aliases) });
+	const runs = canRun(registry, config);
 	const names = agents
-		.filter((agent) => !agent.problem && !agent.disabledBy && !agent.shadowedBy)
-		.filter((agent) => modelsOf(agent, registry, config).problem)
+		.filter((agent) => !agent.problem && !agent.disabledBy && !agent.shadowedBy && !runs(agent))
 		.map(({ model = DEFAULT_ALIAS }) => splitLevel(model).name.toLowerCase())
 		.filter((name) => !aliases.has(name) && !roleNamed(name));
 	const usable = usableModels(registry);

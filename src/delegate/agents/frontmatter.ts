@@ -11,6 +11,12 @@ export interface Field {
 
 const FRONTMATTER = /^---[ \t]*\n([\s\S]*?)\n(?:---+|\.\.\.)[ \t]*(?:\n|$)/;
 
+/**
+ * Most values are a line of plain words, and the YAML parser would only slow start-up. This also
+ * admits `tools: *`, which is in common use though YAML takes a leading * for a reference.
+ */
+const PLAIN_TEXT = /^(?!(?:null|true|false)$)[a-z*](?:[\w ,./*()-]|:(?=\S))*$/i;
+
 /** Undefined for a file with no frontmatter. */
 export function splitFrontmatter(file: string): { fields: Field[]; body: string } | undefined {
 	// Text copied from a web page has no-break spaces, which YAML does not take for spaces.
@@ -26,8 +32,7 @@ export function splitFrontmatter(file: string): { fields: Field[]; body: string 
 
 /** A field's value as YAML reads it. Throws the cause if it cannot. */
 export function yamlValue({ key, text }: Field): unknown {
-	// `tools: *` is in common use, though YAML takes a leading * for a reference.
-	if (/^\s*\*/.test(text)) return text.trim();
+	if (PLAIN_TEXT.test(text.trim())) return text.trim();
 	try {
 		return parseFrontmatter(`---\nvalue: ${text.replace(/^\t+/gm, (tabs) => "  ".repeat(tabs.length))}\n---`)
 			.frontmatter.value;

@@ -2,7 +2,7 @@
 import type { ModelRegistry } from "@earendil-works/pi-coding-agent";
 import { oneLine } from "../../ui/say.ts";
 import type { Agent } from "./agents.ts";
-import { type ModelNames, modelsOf } from "./models.ts";
+import { canRun, type ModelNames, modelsOf } from "./models.ts";
 
 /** Leaves room for the rest of the tool's declaration within 12 KB. */
 const LISTING_BYTES = 8500;
@@ -19,9 +19,8 @@ export interface AgentListing {
 
 export function listAgents(agents: Agent[], registry: ModelRegistry, names: ModelNames): AgentListing {
 	const wanted = agents.filter(({ shadowedBy, disabledBy }) => !shadowedBy && !disabledBy);
-	const { usable = [], refused = [] } = Object.groupBy(wanted, (agent) =>
-		modelsOf(agent, registry, names).problem ? "refused" : "usable",
-	);
+	const runs = canRun(registry, names);
+	const { usable = [], refused = [] } = Object.groupBy(wanted, (agent) => (runs(agent) ? "usable" : "refused"));
 	const [first] = refused;
 	const count = `${refused.length} of ${wanted.length} agent files cannot run`;
 	const example = first && `${refused.length > 1 ? "The first is " : ""}${modelsOf(first, registry, names).problem}`;

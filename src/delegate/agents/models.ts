@@ -2,8 +2,8 @@
 // user's choice, made in the file, by a role or by an alias. Nothing is inherited from the parent.
 import type { ModelThinkingLevel } from "@earendil-works/pi-ai";
 import type { ModelRegistry } from "@earendil-works/pi-coding-agent";
-import { type ModelRef, parseModel, splitLevel } from "../../config/model-ref.ts";
-import { ROUTING_DEFAULTS, type RoutingConfig, roleNamed } from "../../config/routing.ts";
+import { formatModelId, type ModelRef, parseModel, splitLevel } from "../../config/model-ref.ts";
+import { type RoutingConfig, roleNamed } from "../../config/routing.ts";
 import { nearestChoice, resolveModel } from "../../models/resolve.ts";
 import type { Agent } from "./agents.ts";
 
@@ -22,7 +22,7 @@ export interface AgentModels {
 }
 
 /** Messages name the file. */
-export function modelsOf(agent: Agent, registry: ModelRegistry, names: ModelNames = ROUTING_DEFAULTS): AgentModels {
+export function modelsOf(agent: Agent, registry: ModelRegistry, names: ModelNames): AgentModels {
 	const refuse = (cause: string) => ({ models: [], problem: `${agent.path}: ${cause}`, warnings: [] });
 	if (agent.disabledBy) return refuse(`it is turned off by "${agent.disabledBy}".`);
 	if (agent.problem) return refuse(`${agent.problem}.`);
@@ -42,6 +42,18 @@ export function modelsOf(agent: Agent, registry: ModelRegistry, names: ModelName
 		models: all.filter((verdict) => typeof verdict !== "string"),
 		warnings: all.filter((verdict) => typeof verdict === "string").map((warning) => `${agent.path}: ${warning}`),
 	};
+}
+
+/** Tells whether `modelsOf` would find no problem, without the cost of wording one for each agent. */
+export function canRun(registry: ModelRegistry, names: ModelNames): (agent: Agent) => boolean {
+	const verdicts = new Map<string, boolean>();
+	const isUsable = (ref: ModelRef) => {
+		const id = formatModelId(ref);
+		if (!verdicts.has(id)) verdicts.set(id, !("problem" in resolveModel(ref, registry)));
+		return verdicts.get(id);
+	};
+	return ({ problem, disabledBy, model = DEFAULT_ALIAS, thinking }) =>
+		!problem && !disabledBy && refsFor(model, thinking, names).some(isUsable);
 }
 
 /** What a file's words stand for. A level in the file comes before that of a role or an alias. */

@@ -1,7 +1,7 @@
 // Turns the ways in which harnesses limit an agent's tools (lists, maps, `Bash(git:*)` patterns and
 // permission rules) into one form, with Pi's tool names. A limit that has no such form throws.
 import { isRecord } from "../../config/as-meant.ts";
-import { READING_TOOLS } from "../../host/lending.ts";
+import { BUILTIN_TOOLS } from "../../host/builtin-tools.ts";
 
 /** `*` in the pattern is any text. Of a list of rules, the last that matches a command decides. */
 export interface CommandRule {
@@ -19,7 +19,6 @@ export interface ToolRules {
 }
 
 const PI_NAMES = new Map(Object.entries({ glob: "find", list: "ls", multiedit: "edit", shell: "bash", all: "*" }));
-const BUILT_IN_TOOLS = [...READING_TOOLS, "write", "edit", "bash", "powershell"];
 
 /** Other harnesses' tools, which Pi does not have. Any limit on one is kept by leaving it out. */
 const FOREIGN_TOOLS =
@@ -53,7 +52,7 @@ export function disallow(rules: ToolRules, written: string | string[]): void {
 /** Leaves out the tools of extensions and MCP servers, which only a list can have brought in. */
 export function keepBuiltInTools(rules: ToolRules): void {
 	const { tools } = rules;
-	if (tools) rules.tools = BUILT_IN_TOOLS.filter((name) => tools.includes(name) || tools.includes("*"));
+	if (tools) rules.tools = BUILTIN_TOOLS.filter((name) => tools.includes(name) || tools.includes("*"));
 }
 
 /** Applies a map of tools to true or false. A tool that it does not name keeps its default. */
@@ -72,7 +71,7 @@ export function applyPermissions(rules: ToolRules, written: unknown): void {
 		const base = entries.findLast(({ pattern }) => pattern === "*")?.effect ?? byDefault;
 		const exceptions = entries.filter(({ pattern }) => pattern !== "*");
 		const isUniform = exceptions.every(({ effect }) => effect === base);
-		const canDeny = BUILT_IN_TOOLS.includes(tool) || /^mcp_|\*$/.test(tool);
+		const canDeny = BUILTIN_TOOLS.some((name) => name === tool) || /^mcp_|\*$/.test(tool);
 		if (FOREIGN_TOOLS.test(tool) || (isUniform && (base === "allow" || (base === "deny" && canDeny)))) {
 			// In OpenCode the permission to edit covers every change to a file.
 			for (const name of tool === "edit" ? ["edit", "write"] : [tool]) {
