@@ -1,4 +1,4 @@
-// `npm run bench [-- <part> [pattern of row titles]]`. Parts: rivals, scale, classifier, repair.
+// `npm run bench [-- <part> [pattern of row titles]]`. Parts: rivals, scale, classifier, conversations, repair.
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { cpus } from "node:os";
@@ -6,7 +6,7 @@ import { join } from "node:path";
 
 const [chosen, ...args] = process.argv.slice(2);
 const hasData = existsSync(join(import.meta.dirname, "..", "..", "shared"));
-const parts = chosen ? [chosen] : ["rivals", "scale", ...(hasData ? ["classifier", "repair"] : [])];
+const parts = chosen ? [chosen] : ["rivals", "scale", ...(hasData ? ["classifier", "conversations", "repair"] : [])];
 
 console.log(`Node ${process.versions.node} on ${cpus().length} x ${cpus()[0].model}. The model is scripted.`);
 for (const part of parts) {
@@ -15,5 +15,4 @@ for (const part of parts) {
 	});
 	if (status !== 0) process.exit(1);
 }
-if (!chosen && !hasData)
-	console.log("\nThe classifier and repair benchmarks need the data in ../shared, and were left out.");
+if (!chosen && !hasData) console.log("\nThe accuracy benchmarks need the data in ../shared, and were left out.");

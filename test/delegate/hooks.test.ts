@@ -57,7 +57,7 @@ test("a message that a redactor drops is not sent", async () => {
 	const { delegate, childRequests } = await startParent({ files, factories: [drop] });
 	expect((await delegate(TASK, readsEnv())).child.outcome).toBe("done");
 	const { child } = await delegate({ ...TASK, task: `Use ${SECRET}` });
-	expect(child).toMatchObject({ outcome: "failed", reason: expect.stringContaining("removes the child's task") });
+	expect(child).toMatchObject({ outcome: "failed", reason: expect.stringContaining("removes the task") });
 	expect(childRequests()).toHaveLength(2);
 	expect(childRequests().filter(({ raw }) => holdsSecret(raw))).toEqual([]);
 });

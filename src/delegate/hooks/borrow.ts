@@ -11,9 +11,9 @@ import type {
 	SessionBeforeCompactResult,
 } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../errors.ts";
+import { applyContextHook } from "../../host/context-edits.ts";
 import { parentSession } from "../../host/parent-session.ts";
 import type { Parent } from "../parent.ts";
-import { applyContextHook } from "./context-edits.ts";
 import { followForcedPrompt } from "./forced-prompt.ts";
 import { type LentHook, lendersOf } from "./lenders.ts";
 
@@ -61,9 +61,7 @@ export function borrowHooks(child: ExtensionAPI, { parent, registry, onFailure }
 	async function editContext(event: { type: LentHook; messages: AgentMessage[] }, ctx: ExtensionContext) {
 		let { messages } = event;
 		const maySend = await lend(event.type, ctx, async (call) => {
-			const hook = async (given: AgentMessage[]) =>
-				(await call<{ messages?: AgentMessage[] }>({ ...event, messages: given }))?.messages ?? given;
-			messages = await applyContextHook(hook, messages);
+			messages = await applyContextHook((given) => call({ ...event, messages: given }), messages);
 		});
 		return { messages: maySend ? messages : messages.filter(({ role }) => role === "system") };
 	}

@@ -1,7 +1,7 @@
 // Finds the other extensions whose request hooks must bind children too.
 import { basename, parse } from "node:path";
 import type { Extension, ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { parentSession } from "../../host/parent-session.ts";
+import { otherExtensions } from "../../host/parent-session.ts";
 
 /** Tool hooks are not here: a child's calls run in the parent, where gates see them once. */
 const LENT_HOOKS = [
@@ -28,12 +28,10 @@ export interface Lender {
 
 /** The extensions that have a request hook now, in load order. Throws if Pi does not let us see them. */
 export function lendersOf(pi: ExtensionAPI, exempt: string[]): Lender[] {
-	const { extensions } = parentSession(pi).resourceLoader.getExtensions();
-	return extensions.flatMap((extension) => {
-		const { handlers, commands } = extension;
+	return otherExtensions(pi).flatMap((extension) => {
+		const { handlers } = extension;
 		const hooks = LENT_HOOKS.filter((hook) => handlers.get(hook)?.length);
-		// A child gets its own copy of pi-tiller's hooks.
-		if (hooks.length === 0 || commands.has("tiller")) return [];
+		if (hooks.length === 0) return [];
 		const name = nameOf(extension);
 		const spellings = [name, extension.sourceInfo.source, extension.path, basename(extension.path)];
 		return { name, hooks, handlers, isExempt: spellings.some((spelling) => exempt.includes(spelling.toLowerCase())) };

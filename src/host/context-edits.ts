@@ -1,15 +1,17 @@
-// Applies another extension's context hook to a child's messages.
+// Applies another extension's context hook to messages other than the parent's conversation.
 //
-// The hook was written for the parent's conversation, and may add the parent's summary or notes to
+// The hook was written for that conversation, and may add the parent's summary or notes to
 // whatever it is given. So its edits and removals count, and its additions do not.
 import { isDeepStrictEqual } from "node:util";
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 
-/** Runs the hook, which may change the list that it gets, and resolves to the list that it leaves. */
-export type ContextHook = (messages: AgentMessage[]) => Promise<AgentMessage[]>;
+/** Calls the extension's handler, which may return new messages or change those that it gets. */
+type ContextHandler = (messages: AgentMessage[]) => Promise<unknown>;
 
-/** Throws if the hook will not let the child's task be sent. */
-export async function applyContextHook(hook: ContextHook, messages: AgentMessage[]): Promise<AgentMessage[]> {
+/** Throws if the hook will not let a task be sent. */
+export async function applyContextHook(handler: ContextHandler, messages: AgentMessage[]): Promise<AgentMessage[]> {
+	const hook = async (given: AgentMessage[]) =>
+		((await handler(given)) as { messages?: AgentMessage[] } | undefined)?.messages ?? given;
 	const identities = identitiesOf(messages);
 	const result = await hook([...messages]);
 	const edited = new Map(identitiesOf(result).map((identity, index) => [identity, result[index]]));
@@ -26,7 +28,7 @@ export async function applyContextHook(hook: ContextHook, messages: AgentMessage
 	}
 	const isRebuilt = result.length === messages.length && result.every(({ role }, at) => role === messages[at]?.role);
 	if (isRebuilt) return result;
-	throw new Error("it removes the child's task from the request");
+	throw new Error("it removes the task from the request");
 }
 
 /** What stays the same when a hook edits a message. Equal ones are told apart by their order. */
