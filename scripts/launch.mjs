@@ -1,4 +1,5 @@
-// `node scripts/launch.mjs <arguments for node>`: runs them on a Node that Pi accepts, with everything installed.
+// `node scripts/launch.mjs <arguments for node>`: runs them on a Node that Pi accepts, with
+// everything installed.
 import { spawnSync } from "node:child_process";
 import { existsSync, statSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";

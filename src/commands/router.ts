@@ -26,7 +26,7 @@ export async function run(tiller: Tiller, args: string, ctx: ExtensionCommandCon
 	say(ctx, band());
 }
 
-/** Before tiller/auto has routed anything, a band can be chosen for a matching model among its roles. */
+/** Until tiller/auto has chosen a model, any matching model among its roles will do. */
 function awaitedModel({ opening, routing, optimizer }: Tiller, ctx: ExtensionCommandContext): ModelId | undefined {
 	if (!isAuto(ctx) || opening.answering(ctx)) return undefined;
 	return Object.values(routing.config.roles ?? {})

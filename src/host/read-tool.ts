@@ -5,7 +5,7 @@ import type { AgentToolResult, ReadToolDetails } from "@earendil-works/pi-coding
 
 /** A file from some line on, as far as one `read` goes. */
 export interface Page {
-	/** As other extensions left it, so perhaps redacted. Empty if the first line is over Pi's limit. */
+	/** Perhaps redacted by another extension. Empty if the first line is over Pi's limit. */
 	lines: string[];
 	/** Of the whole file. A final newline counts as one more, empty, line. */
 	totalLines: number;

@@ -35,7 +35,7 @@ function activateWithWrite(pi: ExtensionAPI, name: string): void {
 	});
 }
 
-/** Registering reactivates every tool that `--tools` names, even one that has since been removed. */
+/** Registering reactivates every tool that `--tools` names, even one since removed. */
 export function registerKeepingLimits<Parameters extends TSchema, Details>(
 	pi: ExtensionAPI,
 	tool: ToolDefinition<Parameters, Details>,

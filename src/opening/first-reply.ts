@@ -12,6 +12,7 @@ const STATE_DID_NOT_LAST =
 	"[Each command runs in a new shell: this change of directory or environment did not last beyond it.]";
 const ASKED_AGAIN = "the model began to answer without your instructions, so it is asked again with them";
 
+/** What the handlers will need, so that it can be loaded while the request is in flight. */
 export const firstReplyLoaders = [loadShellReader, loadShellState];
 
 export function watchFirstReply(pi: ExtensionAPI, hidInstructions: boolean): void {

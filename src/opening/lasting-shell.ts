@@ -25,7 +25,7 @@ export function useLastingShell(session: OpeningSession, cwd: string): boolean {
 function withState({ command, cwd, env }: BashSpawnContext, stateFile: string): BashSpawnContext {
 	const state = quote(stateFile);
 	const dump = `{ export -p; typeset -f; echo 'cd -- "$PWD"'; } >|${state} 2>/dev/null`;
-	// The shell sets PWD as it starts and `export -p` restores the saved one, which `cd` then follows.
+	// A new shell sets its own PWD. The saved exports overwrite it, and `cd` then goes there.
 	const save = `trap ${quote(`{ set +eux; } 2>/dev/null; export PWD; ${dump}`)} EXIT`;
 	if (!existsSync(stateFile)) return { command: `${save}; ${command}`, cwd, env };
 	// An empty environment, so that what the model has unset stays unset.

@@ -3,12 +3,13 @@ import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import type { SystemMessage } from "@earendil-works/pi-ai";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { authorOf } from "../branch/entries.ts";
+import type { History } from "../branch/history.ts";
 import type { ModelId } from "../config/model-ref.ts";
 import { matchesModel, type OptimizerConfig } from "../config/optimizer.ts";
-import { withoutIdentity } from "../host/prompt-layout.ts";
+import { lendableTools } from "../host/lending.ts";
+import { withOnlyTools, withoutIdentity } from "../host/prompt-layout.ts";
 import type { Band } from "../task/types.ts";
 import { bandOf } from "./band.ts";
-import { corePrompt } from "./core.ts";
 import { withoutSystem, withoutTools } from "./declarations.ts";
 import { withGuidance } from "./guidance.ts";
 import { withHoldReasons } from "./held-calls.ts";
@@ -27,7 +28,7 @@ export function liftedRequest(
 	const config = session.config();
 	const { band } = bandOf(ctx.sessionManager);
 	const declared = core
-		? [corePrompt(session, core, ctx.sessionManager), ...withoutSystem(messages)]
+		? [corePrompt(session, core, band, ctx.sessionManager), ...withoutSystem(messages)]
 		: withoutTools(messages, session.ownTools.includes(EDITOR_TOOL) ? [EDITOR_TOOL] : []);
 	const request = withHoldReasons(declared, ctx.cwd);
 	if (request[0]?.role === "system") {
@@ -39,6 +40,22 @@ export function liftedRequest(
 	}
 	if (band !== "weak") return request;
 	return withGuidance(request, openingReply(session, ctx, model), (reply) => matchesModel(config, authorOf(reply)));
+}
+
+/** Pi's prompt with only the band's tools. `bash` stands in when nothing else can search. */
+function corePrompt(
+	{ pi, promptOptions }: OpeningSession,
+	prompt: SystemMessage,
+	band: Band | undefined,
+	history: History,
+): SystemMessage {
+	const available = [...pi.getActiveTools(), ...lendableTools(pi, history)];
+	const search = ["grep", "find"].filter((name) => available.includes(name));
+	const lookers = search.length > 0 ? search : ["bash"];
+	const names = ["read", "edit", ...(band === "react" ? ["write"] : lookers)];
+	const known = [...(prompt.toolsAdded ?? []), ...pi.getAllTools()].filter(({ name }) => available.includes(name));
+	const tools = names.flatMap((name) => known.find((tool) => tool.name === name) ?? []);
+	return promptOptions ? withOnlyTools(prompt, tools, promptOptions) : prompt;
 }
 
 export function restyle(prompt: string, { mode, text }: Style): string {

@@ -11,7 +11,7 @@ export interface OpeningHost {
 	config(): OptimizerConfig;
 	/** The selected model, or our router's latest choice. Undefined before the router has chosen. */
 	answering(ctx: ExtensionContext): ModelId | undefined;
-	/** The agents that the session can delegate to. A first message that names one gets no opening. */
+	/** The user's agents. A first message that names one gets no opening. */
 	agentNames?(): string[];
 }
 
@@ -20,7 +20,7 @@ export interface OpeningSession extends OpeningHost {
 	pi: ExtensionAPI;
 	/** Our tools that are registered under their names. */
 	ownTools: string[];
-	/** The current run's. All extensions get the same object, so later handlers' changes show in it. */
+	/** The current run's. Extensions share this object, so later handlers' changes show in it. */
 	promptOptions?: BuildSystemPromptOptions;
 	/** The surface of the latest request. Absent when its model does not match. */
 	sent?: Surface;

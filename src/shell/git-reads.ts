@@ -14,7 +14,7 @@ const ALWAYS_READ = new Set(
 		check-ignore check-attr cherry range-diff whatchanged version var`),
 );
 
-/** Subcommands that read when their first argument is one of these. The empty text stands for no argument. */
+/** Subcommands that read when their first argument is one of these. "" stands for none. */
 const READING_VERBS = new Map([
 	["worktree", ["list"]],
 	["remote", ["", "get-url", "show"]],
@@ -33,7 +33,7 @@ const CONFIG_QUERIES = words("-l --list --get --get-all --get-regexp --get-urlma
 const CONFIG_VIEWS = words(`--global --local --system --worktree -f --file -z --null --show-origin --show-scope
 	--name-only --bool --int --path --type --includes --all`);
 
-/** `git branch` and `git tag` create the ref that an operand names, unless an option makes it a pattern. */
+/** `git branch x` and `git tag x` create a ref, unless an option makes `x` a pattern. */
 function listsRefs(args: string[], allowed: string[]): boolean {
 	const line = splitOptions(args, { attached: "n", long: ["--sort", "--format"] });
 	return hasOnlyOptions(line, allowed) && (!line.operands.length || hasOption(line, "-l", "--list", ...REF_FILTERS));

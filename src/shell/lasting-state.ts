@@ -5,7 +5,7 @@ import { nodesOf } from "./syntax.ts";
 
 const CHANGES_STATE = new Set(words("cd pushd popd source ."));
 
-/** Whether a command line changes directory, exports a variable or sources a file in the shell that runs it. */
+/** Whether the line changes directory, exports a variable or sources a file, outside a subshell. */
 export function changesShellState(command: string): boolean {
 	for (const node of nodesOf(parse(command), runsInSameShell))
 		if (node.type === "Command" && changesState(node)) return true;
@@ -24,7 +24,7 @@ function changesState(command: Command): boolean {
 	const line = splitOptions(args);
 	if (name === "export") return line.operands.length > 0;
 	if (name === "declare" || name === "typeset") return hasOption(line, "-x") && line.operands.length > 0;
-	// What `eval "$(tool init)"` evaluates is unknown, but setting up the environment is the idiom's purpose.
+	// `eval "$(tool init)"` is the usual way to set up an environment.
 	if (name === "eval") return /^(\$\(|`)|(^|[\s;&])(cd|export|source)\s/.test(args.join(" "));
 	return CHANGES_STATE.has(name);
 }

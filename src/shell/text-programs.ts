@@ -35,7 +35,7 @@ export function awkReads(args: string[]): boolean {
 	const program = line.operands[0] ?? "";
 	if (!hasOnlyOptions(line, ["-F", "-v"]) || !isFixed(program)) return false;
 	if (/system|@|\|/.test(program.replaceAll("||", ""))) return false;
-	// `>` compares until a `print` has begun. Telling the two apart after that takes awk's own grammar.
+	// Before the first `print`, `>` compares. After it, `>` may redirect to a file.
 	const print = program.indexOf("print");
 	return print < 0 || !program.slice(print).replaceAll(">=", "").includes(">");
 }

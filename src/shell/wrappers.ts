@@ -41,7 +41,7 @@ export interface Wrapped extends CommandLine {
 	assignments: string[];
 }
 
-/** A wrapper's own options, with the command that it runs as the operands. Undefined for any other program. */
+/** A wrapper's options, with its command as the operands. Undefined for any other program. */
 export function unwrap(program: string, args: readonly string[]): Wrapped | undefined {
 	const wrapper = WRAPPERS.get(program);
 	if (!wrapper) return undefined;

@@ -22,7 +22,7 @@ import type { Finding } from "./finding.ts";
 const REPLACED = ["pi-deepseek-router", "pi-dsh-optimizer", "pi-model-routing"];
 const RETURNS_PROMPT = /(?:\breturn|=>)[\s(]*\{[^{}]{0,400}\bsystemPrompt\s*[:,}]|\bforceSystemPrompt\s*=[^=]/;
 
-/** On a Pi that is too old the package stays off and says so, so the doctor only has the version to show. */
+/** Pi's version is only shown: on one that is too old, the package stays off and says so. */
 export async function checkInstallation(tiller: Tiller, ctx: ExtensionCommandContext): Promise<Finding[]> {
 	const isForeign = (path: string) => !isOurs(path) && !tiller.idleCopies.some((copy) => isOurs(path, copy));
 	const extensions = (await loadedExtensions(tiller, ctx)).filter(isForeign);
@@ -62,7 +62,7 @@ function isOurs(path: string, folder = PACKAGE_DIR): boolean {
 	return real === realPathOf(folder) || (real !== false && isWithin(realPathOf(`${folder}/src`), real));
 }
 
-/** Pi has no list of what it loaded, so this resolves the same settings and flags, installing nothing. */
+/** Pi has no list of what it loaded, so this resolves the same settings and flags. */
 async function loadedExtensions({ pi }: Tiller, ctx: ExtensionCommandContext): Promise<string[]> {
 	const agentDir = getAgentDir();
 	const settingsManager = SettingsManager.create(ctx.cwd, agentDir, { projectTrusted: ctx.isProjectTrusted() });
@@ -77,7 +77,7 @@ async function loadedExtensions({ pi }: Tiller, ctx: ExtensionCommandContext): P
 	return [...new Set([...resolved.filter(({ enabled }) => enabled).map(({ path }) => path), ...registered])];
 }
 
-/** Only a run shows for certain that the prompt is replaced. Before one, each extension's entry file is read for it. */
+/** Only a run shows that the prompt is replaced. Extensions' entry files suggest who does it. */
 function promptReplacers({ opening, optimizer }: Tiller, extensions: string[]): string[] {
 	const isReplaced = opening.promptOptions && opening.promptOptions.forceSystemPrompt !== undefined;
 	if (optimizer.config.opening === "off" || isReplaced === false) return [];

@@ -24,7 +24,7 @@ export function anchoredEdit(content: string, splice: Splice): { oldText: string
 	}
 }
 
-/** Pi's `edit` counts look-alikes as duplicates. Text that is unique once blurred is unique to it. */
+/** Pi's `edit` counts look-alikes as duplicates. Text that is unique once blurred has none. */
 function blur(text: string): string {
 	return text.normalize("NFKC").replace(/[\s'"\-\u2010-\u201F\u2212]+/g, "");
 }

@@ -4,9 +4,18 @@ import { messageOf } from "../../errors.ts";
 import { resolveToolPath } from "../../host/paths.ts";
 import { anchoredEdit } from "./anchor.ts";
 import { exists, readWhole, requireTool, runTool, type Target } from "./files.ts";
-import type { EditorCall } from "./parameters.ts";
 import { applySplice, insertion, replacement, type Splice } from "./splice.ts";
 import { view } from "./view.ts";
+
+export interface EditorCall {
+	command: "view" | "create" | "str_replace" | "insert";
+	path: string;
+	file_text?: string;
+	insert_line?: number;
+	new_str?: string;
+	old_str?: string;
+	view_range?: number[];
+}
 
 export async function runEditor(call: EditorCall, pi: ExtensionAPI, ctx: ExtensionToolContext): Promise<string> {
 	try {

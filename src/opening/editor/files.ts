@@ -1,5 +1,6 @@
-// The editor's access to files. All of it goes through Pi's tools, so the user's gates and
-// redactors apply, and the editor follows an extension that moves those tools elsewhere.
+// The editor's access to files. It goes through Pi's tools, so the user's gates and redactors
+// apply, and the editor follows an extension that moves those tools elsewhere. Only with Pi's own
+// tools is the disk asked too, for what `read` cannot give: a large file whole, and exact bytes.
 import { isUtf8 } from "node:buffer";
 import { readFile, stat } from "node:fs/promises";
 import { relative } from "node:path";
@@ -69,7 +70,7 @@ export async function readPage(target: Target, offset: number): Promise<Page | "
 	return page;
 }
 
-/** The whole file. `isExact` is false if it may have been redacted, and must not be written back. */
+/** The whole file. Unless `isExact`, it may have been redacted and must not be written back. */
 export async function readWhole(target: Target): Promise<{ content: string; isExact: boolean }> {
 	const local = await localText(target);
 	let lines: string[] = [];

@@ -9,7 +9,7 @@ export interface Splice {
 
 const LISTED_MATCHES = 50;
 
-/** Replaces the only match. Any line ending matches, since a model writes LF whatever the file has. */
+/** Replaces the only match. Any line ending matches, since a model always writes LF. */
 export function replacement(content: string, oldText: string, newText: string, path: string): Splice {
 	const plain = withLineFeeds(content);
 	const wanted = withLineFeeds(oldText);

@@ -2,19 +2,30 @@
 // request declares the harness's own, and every other request leaves the tool out.
 import type { ExtensionAPI, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
+import { Type } from "typebox";
 import { lazy } from "../../lazy.ts";
 import { oneLine } from "../../ui/say.ts";
 import { EDITOR_TOOL } from "../session.ts";
-import { EditorCall } from "./parameters.ts";
+import type { EditorCall } from "./commands.ts";
 
 const loadCommands = lazy(() => import("./commands.ts"));
 
-export function editorTool(pi: ExtensionAPI): ToolDefinition<typeof EditorCall, undefined> {
+const parameters = Type.Object({
+	command: Type.Enum(["view", "create", "str_replace", "insert"]),
+	path: Type.String(),
+	file_text: Type.Optional(Type.String()),
+	insert_line: Type.Optional(Type.Integer()),
+	new_str: Type.Optional(Type.String()),
+	old_str: Type.Optional(Type.String()),
+	view_range: Type.Optional(Type.Array(Type.Integer())),
+});
+
+export function editorTool(pi: ExtensionAPI): ToolDefinition<typeof parameters, undefined> {
 	return {
 		name: EDITOR_TOOL,
 		label: "editor",
 		description: "View, create and edit files.",
-		parameters: EditorCall,
+		parameters,
 		exposure: "model-only",
 		// An edit is planned on the file as the calls before it left it.
 		executionMode: "sequential",
