@@ -93,16 +93,16 @@ export function installBudget(pi: ExtensionAPI, ctx: ExtensionContext, limitNow:
 		else once(`over ${limit}`, `${figures}; no more requests are sent`);
 	}
 
-	function refuseSummary() {
+	function refuseSummary(wasAskedFor: boolean) {
 		const reason = refusal();
-		if (reason) say(ctx, reason, "error");
+		if (reason && wasAskedFor) say(ctx, reason, "error");
 		return reason ? { cancel: true } : undefined;
 	}
 
 	count(session.getEntries());
 	refuseRequests(pi, refusal);
-	pi.on("session_before_compact", refuseSummary);
-	pi.on("session_before_tree", ({ preparation }) => (preparation.userWantsSummary ? refuseSummary() : undefined));
+	pi.on("session_before_compact", ({ reason }) => refuseSummary(reason === "manual"));
+	pi.on("session_before_tree", ({ preparation }) => (preparation.userWantsSummary ? refuseSummary(true) : undefined));
 	// The branch that was left may hold entries that are not counted yet.
 	pi.on("session_tree", () => count(session.getEntries()));
 	pi.on("tool_execution_start", warn);

@@ -2,6 +2,7 @@
 import type { ExtensionAPI, ExtensionContext, ModelRoute, ModelRouteRequest } from "@earendil-works/pi-coding-agent";
 import { formatModelRef, type ModelRef, sameModel } from "../config/model-ref.ts";
 import type { RoutingConfig } from "../config/routing.ts";
+import { refileRoutingErrors } from "../host/routing-error.ts";
 import { installFailover } from "../models/failover.ts";
 import { briefly, explain, fitLine } from "../models/reasons.ts";
 import type { UsableModel } from "../models/resolve.ts";
@@ -10,7 +11,7 @@ import { addNote } from "../ui/notes.ts";
 import { assignByRules, assignRequest, type NextAssignment } from "./assign.ts";
 import { adviseOnHandPicked, spareFor } from "./hand-picked.ts";
 import { listOf, pickModel } from "./pick.ts";
-import { isAuto, type RouteState, routeStateOf } from "./route-state.ts";
+import { AUTO, isAuto, type RouteState, routeStateOf } from "./route-state.ts";
 
 export interface Router {
 	route(request: ModelRouteRequest<RouteState>, ctx: ExtensionContext): Promise<ModelRoute<RouteState>>;
@@ -31,6 +32,7 @@ export function createRouter(pi: ExtensionAPI, config: () => RoutingConfig, shar
 		mayMove: isAuto,
 		select: (ctx, outage) => pick(currentAssignment(ctx), ctx, ctx.signal, outage),
 	});
+	refileRoutingErrors(pi, AUTO);
 	adviseOnHandPicked(pi, config, shared, failover);
 
 	function pick(assignment: NextAssignment, ctx: ExtensionContext, signal?: AbortSignal, outage = failover.outage) {
@@ -106,11 +108,14 @@ function explainAll({ passedOver }: Selection, { role }: NextAssignment): string
 }
 
 /** The one line for a change of model: why the last model gave way, or else why the role changed. */
-function lineFor(ref: ModelRef, { passedOver }: Selection, { role, why, isNew }: NextAssignment, last?: RouteState) {
+function lineFor(ref: ModelRef, { passedOver }: Selection, assignment: NextAssignment, last?: RouteState): string {
+	const { role, why, isNew, hold } = assignment;
 	const reason = passedOver.find(({ model }) => !isNew && last && sameModel(model, last.model)) ?? passedOver[0];
+	const isBack = last?.role === role && last.passedOver.length > 0;
 	return fitLine((name) => {
 		const cause = reason && `${name(reason.model)} ${briefly(reason, `roles.${role}`)}`;
-		if (isNew) return `${name(ref)} takes over (${role}): ${cause ?? why}`;
-		return `${name(ref)} takes over: ${cause ?? "model-routing.json was edited"}`;
+		if (!isNew) return `${name(ref)} takes over: ${cause ?? "model-routing.json was edited"}`;
+		const because = hold === "escalation" ? why : (cause ?? (isBack ? "it may answer again" : why));
+		return `${name(ref)} takes over (${role}): ${because}`;
 	});
 }

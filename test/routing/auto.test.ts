@@ -303,6 +303,16 @@ describe("an edited config", () => {
 	});
 });
 
+test.each([
+	["a role with no model", { plan: "acme/storng:max" }, PLAN],
+	["a spent budget", {}, "/tiller budget 0"],
+])("a request refused for %s does not make Pi compact", async (_, roles, text) => {
+	const pi = await startAuto({ settings: { compaction: { keepRecentTokens: 1 } } }, { ...ROLES, ...roles });
+	for (const message of [FIX, text, "go on", "/tiller budget 5", "/tiller pin routine", FIX]) await pi.prompt(message);
+	const types = pi.session.sessionManager.getEntries().map(({ type }) => type);
+	expect([types.includes("compaction"), modelsAsked(pi)]).toEqual([false, ["worker", "worker"]]);
+});
+
 test("a role with no usable model fails with the cause, and asks no other", async () => {
 	const pi = await startAuto({}, { ...ROLES, plan: "acme/storng:max" });
 	await pi.prompt(PLAN);
