@@ -43,7 +43,7 @@ function entriesAsMeant(schema: TSchema, written: Record<string, unknown>): [str
 	const fields = Type.IsObject(schema) ? Object.entries(schema.properties) : [];
 	return entries.map(([key, value]) => {
 		const [name, field] = fields.find(([name]) => foldKey(name) === foldKey(key)) ?? [];
-		// Beside the key's exact spelling, another spelling stays a stray key, which validation names.
+		// If the exact spelling is there too, this one stays a stray key for validation to name.
 		const isStray = !name || !field || (name !== key && entries.some(([other]) => other === name));
 		return isStray ? [key, value] : [name, asMeant(field, value)];
 	});

@@ -30,7 +30,7 @@ export function mentionsKey(text: string, key: string): boolean {
 	return new RegExp(`\\b${key}\\W?\\s*[:：=]`, "i").test(jsonc.stripComments(text));
 }
 
-/** The text of a file that a command is about to change. Throws for a broken one, which is the user's to mend. */
+/** The text of a file that a command is about to change. Throws if the file does not parse. */
 export function editableText(path: string): string {
 	try {
 		const text = existsSync(path) ? readTextFile(path) : "{}\n";
@@ -53,7 +53,7 @@ export function saveText(path: string, text: string): Promise<void> {
 	return rewrite(path, () => text);
 }
 
-/** Atomic, and one at a time across Pi processes. A link, even a dangling one, and the mode survive. */
+/** Atomic, and one Pi process at a time. The mode and a link, even a dangling one, survive. */
 async function rewrite(path: string, newText: () => string): Promise<void> {
 	const { default: writeFileAtomic } = await import("write-file-atomic");
 	const { default: lockfile } = await import("proper-lockfile");
@@ -90,14 +90,14 @@ function withKey(text: string, parent: string[], key: string, value: unknown): s
 	return jsonc.applyEdits(text, jsonc.modify(text, path, value, { formattingOptions }));
 }
 
-/** Cuts the property and one comma. `modify` would take neighbouring comments too, and can leave a lone comma. */
+/** Cuts the property and one comma. `modify` would cut comments too, and can leave a comma. */
 function withoutProperty(text: string, property: jsonc.Node): string {
 	const siblings = property.parent?.children ?? [];
 	const previous = siblings[siblings.indexOf(property) - 1];
 	const comma = commaAfter(text, property) ?? (previous && commaAfter(text, previous));
 	const start = property.offset - (/\r?\n[ \t]*$/.exec(text.slice(0, property.offset))?.[0].length ?? 0);
 	const end = property.offset + property.length;
-	// Joining the rest of this line to the one above is safe only when no line comment ends that one.
+	// If more follows on this line, keep the line break: a comment may end the line above.
 	const isAlone = /^[ \t]*,?[ \t]*\r?\n/.test(text.slice(end));
 	const offset = isAlone ? start : property.offset;
 	const cuts = [{ offset, length: end - offset }, ...(comma === undefined ? [] : [{ offset: comma, length: 1 }])];

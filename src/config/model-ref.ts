@@ -13,7 +13,7 @@ export interface ModelRef extends ModelId {
 	thinking: ModelThinkingLevel;
 }
 
-/** A pattern for any of these words. JSON Schema has no flag to ignore case, so it spells out both. */
+/** A pattern for any of these words. JSON Schema cannot ignore case, so both are spelt out. */
 export function inAnyCase(words: readonly string[]): string {
 	return words.join("|").replace(/[a-z]/g, (letter) => `[${letter}${letter.toUpperCase()}]`);
 }

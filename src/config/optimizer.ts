@@ -1,3 +1,4 @@
+// The settings of pi-dsh-optimizer.json as typed values, and their defaults.
 import { formatModelId, type ModelId } from "./model-ref.ts";
 
 export const MODES = ["replace", "remove", "keep"] as const;

@@ -1,9 +1,10 @@
+// Validates settings against a schema, and says what is wrong in words that name the field.
 import type { Static, TObject, TSchema } from "typebox";
 import type { TLocalizedValidationError } from "typebox/error";
 import { Value } from "typebox/value";
 
 /**
- * What is wrong with `value`, one message for each field. `at` is the value's own field name, if it has one.
+ * What is wrong with `value`, one message for each field. `at` is the value's own field name.
  * A string with a `pattern` is explained by its schema's `description`.
  */
 export function problemsIn(schema: TSchema, value: unknown, at = ""): string[] {
@@ -21,7 +22,7 @@ export function problemsIn(schema: TSchema, value: unknown, at = ""): string[] {
 	return [...problems].map(([field, [first]]) => `${field ? `"${field}"` : "the top level"} ${first?.cause}`);
 }
 
-/** The keys of `json` that the schema knows and accepts, so that one bad value does not cost the others. */
+/** The keys that the schema knows and accepts, so that one bad value does not cost the others. */
 export function validKeys<Schema extends TObject>(schema: Schema, json: Record<string, unknown>) {
 	const valid = Object.entries(schema.properties).filter(
 		([key, field]) => key in json && Value.Check(field, json[key]),
@@ -29,7 +30,7 @@ export function validKeys<Schema extends TObject>(schema: Schema, json: Record<s
 	return Object.fromEntries(valid.map(([key]) => [key, json[key]])) as Partial<Static<Schema>>;
 }
 
-/** A union reports each alternative; one of the wrong type says nothing when another got further. */
+/** A union reports every alternative. A wrong type is noise when another one came closer. */
 function isRejectedAlternative(error: TLocalizedValidationError, all: TLocalizedValidationError[]): boolean {
 	if (error.keyword !== "type" || !/\/anyOf\/\d+$/.test(error.schemaPath)) return false;
 	return all.some(

@@ -105,7 +105,7 @@ export const routingParser: Parser<RoutingConfig> = {
 	},
 };
 
-/** Keys that were surely meant as the budget: longer names for it, and the word with letters swapped. */
+/** Keys that were surely meant as the budget: a longer name, or the word with letters swapped. */
 function strayBudgets(json: Record<string, unknown>): string[] {
 	const keys = Object.keys(json).filter((key) => /^[a-z_-]*budget|^b[udget]{4,6}$/i.test(key));
 	return keys.map((key) => `"${key}" must be "budget", at the top level`);

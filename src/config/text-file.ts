@@ -4,7 +4,7 @@ import { messageOf } from "../errors.ts";
 
 const MAX_BYTES = 1024 * 1024;
 
-/** Reads a file that the user writes by hand, without its BOM. Throws with the cause if it is not small UTF-8 text. */
+/** The text without its BOM. Throws the cause if the file is not small UTF-8 text. */
 export function readTextFile(path: string): string {
 	const stats = statSync(path);
 	if (!stats.isFile()) throw new Error("it is not a regular file");

@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { parseObject } from "../../src/config/jsonc.ts";
+import { startParent } from "../delegate/support.ts";
 import { agentFile } from "../support/agents.ts";
 import { runPi, startRpc } from "../support/cli.ts";
 import { startSession, testWorkspace } from "../support/session.ts";
@@ -132,6 +133,16 @@ test("running it again edits roles, fallbacks, aliases and the budget, and shows
 	});
 	expect(asked.at(-2)).toMatch(/- +then acme\/spare:low[\s\S]*\+ +then acme\/strong:high \(\$5\/\$25\)/);
 	expect([pi.notices[0], existsSync(join(pi.agentDir, "agents"))]).toEqual([expect.stringContaining("lots"), false]);
+});
+
+test("it does not reload, which would stop a child that is running", async () => {
+	const pi = await startParent();
+	const { promise: reply, resolve: finish } = Promise.withResolvers();
+	await pi.delegate({ agent: "worker", task: "Wait", background: true }, () => reply);
+	const reload = vi.spyOn(pi.session, "reload");
+	await pi.prompt("/tiller setup --yes");
+	expect([reload.mock.calls, pi.notices.at(-1)]).toEqual([[], expect.stringContaining("/reload")]);
+	finish("Done.");
 });
 
 test("Escape writes nothing, and Save is not where the cursor starts", async () => {

@@ -21,6 +21,7 @@ describe("frontmatter", () => {
 		["tools:\n\t- read\n\t- bash", { tools: ["read", "bash"] }],
 		["tools:\n- read\n- bash", { tools: ["read", "bash"] }],
 		["tools:\n  write: false\n  read: true", { disallowedTools: ["write"] }],
+		["tools:\n  read: true\n  Grep: yes", { tools: ["read", "grep"] }],
 		['tools: { "*": false, glob: true }', { tools: ["find"] }],
 		["disallowedTools: Write, Edit, Bash", { disallowedTools: ["write", "edit", "bash", "powershell"] }],
 		["disallowed_tools: [write]\nexcludeTools: edit", { disallowedTools: ["write", "edit"] }],

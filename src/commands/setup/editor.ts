@@ -28,7 +28,7 @@ export async function edit(editing: Editing): Promise<boolean> {
 	for (;;) {
 		const rows: [string, string][] = ROLES.map((role) => [role, describeRole(editing, role)]);
 		rows.push(["aliases", oneLine([...draft.aliases.keys()].join(", "), 60) || "none"]);
-		rows.push(["budget", draft.budget === undefined ? "none" : `$${draft.budget} a session`]);
+		rows.push(["budget", describeBudget(draft)]);
 		if (draft.starters.length > 0) {
 			rows.push(["agents", `${draft.addsStarters ? "add" : "do not add"} ${draft.starters.join(", ")}`]);
 		}
@@ -40,6 +40,10 @@ export async function edit(editing: Editing): Promise<boolean> {
 		else if (choice === "budget") await editBudget(editing);
 		else draft.addsStarters = !draft.addsStarters;
 	}
+}
+
+export function describeBudget({ budget }: Settings): string {
+	return typeof budget === "number" ? `$${budget} a session` : (budget ?? "none");
 }
 
 function describeRole({ ctx, draft }: Editing, role: Role): string {

@@ -22,7 +22,7 @@ const DOLLARS = new Intl.NumberFormat("en-US", {
 
 const VISIBLE_MODELS = 10;
 
-/** Outside the terminal a list cannot be searched as one types, so a longer one is narrowed first. */
+/** Outside the terminal there is no search as one types, so a longer list is narrowed first. */
 const LONG_LIST = 15;
 
 /** A model reference with its price. Other text, such as a role, comes back as it is. */

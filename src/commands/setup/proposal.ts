@@ -51,7 +51,7 @@ export function proposeAliases(
 	const { config } = parseRoutingConfig({ roles: Object.fromEntries(roles), aliases: Object.fromEntries(aliases) });
 	const runs = canRun(registry, config);
 	const names = agents
-		.filter((agent) => !agent.problem && !agent.disabledBy && !agent.shadowedBy && !runs(agent))
+		.filter((agent) => !agent.problem && !agent.disabledBy && !runs(agent))
 		.map(({ model = DEFAULT_ALIAS }) => splitLevel(model).name.toLowerCase())
 		.filter((name) => !aliases.has(name) && !roleNamed(name));
 	const usable = usableModels(registry);

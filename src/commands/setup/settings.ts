@@ -10,16 +10,6 @@ export interface Settings {
 	budget?: number | string;
 }
 
-export interface Change {
-	section?: "roles" | "aliases";
-	key: string;
-	/** Undefined where the key is added or removed. */
-	from?: Value;
-	to?: Value;
-}
-
-type Value = string[] | string | number;
-
 /** Invalid entries are included, so that the user sees them and `--yes` does not replace them. */
 export function readSettings(path: string): Settings {
 	const json = asMeant(RoutingFile, parseObject(editableText(path))) as Record<string, unknown>;
@@ -35,25 +25,21 @@ export function readSettings(path: string): Settings {
 	};
 }
 
-export function changesBetween(saved: Settings, draft: Settings): Change[] {
-	const inSection = (section: "roles" | "aliases") =>
-		[...new Set([...saved[section].keys(), ...draft[section].keys()])].map((key) => ({
-			section,
-			key,
-			from: saved[section].get(key),
-			to: draft[section].get(key),
-		}));
-	const all = [...inSection("roles"), ...inSection("aliases"), { key: "budget", from: saved.budget, to: draft.budget }];
-	return all.filter(({ from, to }) => JSON.stringify(from) !== JSON.stringify(to));
+/** The keys of a section that were added, removed or changed. */
+export function changedKeys(section: "roles" | "aliases", saved: Settings, draft: Settings): string[] {
+	const keys = new Set([...saved[section].keys(), ...draft[section].keys()]);
+	return [...keys].filter((key) => String(saved[section].get(key)) !== String(draft[section].get(key)));
 }
 
-/** The changes in the form that `ConfigFile.save` takes. */
-export function asKeys(changes: Change[]): Record<string, unknown> {
-	const entriesOf = (list: Change[]) =>
-		list.map(({ key, to }) => [key, Array.isArray(to) && to.length === 1 ? to[0] : to]);
-	return Object.fromEntries(
-		[...Map.groupBy(changes, ({ section }) => section)].flatMap(([section, list]) =>
-			section ? [[section, Object.fromEntries(entriesOf(list))]] : entriesOf(list),
-		),
-	);
+/** What differs, in the form that `ConfigFile.save` takes. */
+export function changesBetween(saved: Settings, draft: Settings): Record<string, unknown> {
+	const changes: Record<string, unknown> = saved.budget === draft.budget ? {} : { budget: draft.budget };
+	for (const section of ["roles", "aliases"] as const) {
+		const entries = changedKeys(section, saved, draft).map((key) => {
+			const value = draft[section].get(key);
+			return [key, value?.length === 1 ? value[0] : value];
+		});
+		if (entries.length > 0) changes[section] = Object.fromEntries(entries);
+	}
+	return changes;
 }

@@ -12,10 +12,10 @@ import { oneLine } from "../../ui/say.ts";
 import { notOneOf } from "../arguments.ts";
 import type { Tiller } from "../tiller-state.ts";
 import { addAgents, claudeFolder, missingStarters, unlinkedClaudeFiles } from "./additions.ts";
-import { type Draft, edit } from "./editor.ts";
+import { type Draft, describeBudget, edit } from "./editor.ts";
 import { PRICE_LEGEND, priced } from "./pick-model.ts";
 import { proposeAliases, proposeRoles } from "./proposal.ts";
-import { asKeys, changesBetween, readSettings, type Settings } from "./settings.ts";
+import { changedKeys, changesBetween, readSettings, type Settings } from "./settings.ts";
 import { usedModels } from "./used-models.ts";
 
 const KEEP_AUTO = "To start every session on it, press Ctrl+S on it in /model.";
@@ -38,9 +38,20 @@ export async function run(tiller: Tiller, args: string, ctx: ExtensionCommandCon
 	if (!args && !asks) return show(ctx, `${change}\nNothing was written. To take this, run: /tiller setup --yes`);
 
 	const changes = changesBetween(saved, draft);
-	if (changes.length > 0) await tiller.routing.save(asKeys(changes));
-	addAgents(draft.addsStarters ? draft.starters : [], draft.linksClaude);
-	const advice = isAuto(ctx) ? "" : await offerAuto(tiller, ctx, asks);
+	if (Object.keys(changes).length > 0) await tiller.routing.save(changes);
+	const starters = draft.addsStarters ? draft.starters : [];
+	addAgents(starters, draft.linksClaude);
+
+	// The model's list of agents is made at start-up, and a reload would stop work in progress.
+	const isListStale =
+		ctx.hasUI && (!saved.roles.has("routine") || "aliases" in changes || starters.length > 0 || draft.linksClaude);
+	const isBusy = !ctx.isIdle() || tiller.delegation.live().length > 0;
+	const advice = [
+		isAuto(ctx) ? "" : await offerAuto(tiller, ctx, asks),
+		isListStale && isBusy ? "Run /reload later, so that the model sees the new agents." : "",
+	]
+		.join(" ")
+		.trim();
 	// A reload clears the terminal's notices, but it draws the session's notes again.
 	if (ctx.mode === "tui") {
 		const note = (text: string) => addNote(tiller.pi, ctx, { kind: "setup", text });
@@ -49,8 +60,7 @@ export async function run(tiller: Tiller, args: string, ctx: ExtensionCommandCon
 		}
 		note(`setup is saved; run it again to review it. ${advice}`);
 	} else show(ctx, `${change}\nSaved. ${advice}`);
-	// The model's list of agents is made at start-up.
-	if (ctx.hasUI) await ctx.reload();
+	if (isListStale && !isBusy) await ctx.reload();
 }
 
 /** What is saved, with whatever it lacks. */
@@ -71,11 +81,7 @@ async function propose(
 	const count = readAgents(ctx.cwd, claudeFiles).length;
 	const question = `${claudeFolder()} has ${count} of them. They are linked, not copied or changed.`;
 	const linksClaude = count > 0 && (!asks || (await ctx.ui.confirm("Use your Claude Code agents too?", question)));
-	const all = [...files, ...(linksClaude ? claudeFiles : [])];
-	const agents = readAgents(
-		ctx.cwd,
-		all.sort((a, b) => Number(b.scope === "user") - Number(a.scope === "user")),
-	);
+	const agents = readAgents(ctx.cwd, linksClaude ? [...files, ...claudeFiles] : files);
 	for (const [name, target] of proposeAliases(agents, settings, used, ctx.modelRegistry)) {
 		settings.aliases.set(name, target);
 	}
@@ -84,15 +90,18 @@ async function propose(
 
 /** Empty when nothing would change. */
 function describeChange(ctx: ExtensionCommandContext, path: string, saved: Settings, draft: Draft): string {
-	const rows = changesBetween(saved, draft).flatMap(({ section, key, from, to }) => {
-		const label = section === "aliases" ? `alias ${oneLine(key, 60)}` : key;
-		const rowsOf = (sign: string, value: typeof to) =>
-			[value ?? []].flat().map((item, at) => {
-				const text = typeof item === "number" ? `$${item} a session` : priced(item, ctx.modelRegistry);
-				return at === 0 ? [`${sign} ${label}`, text] : [sign, `then ${text}`];
-			});
-		return [...rowsOf("-", from), ...rowsOf("+", to)];
-	});
+	const change = (label: string, valueIn: (settings: Settings) => string | string[] | undefined) =>
+		Object.entries({ "-": saved, "+": draft }).flatMap(([sign, settings]) =>
+			[valueIn(settings) ?? []].flat().map((item, at) => {
+				const text = priced(item, ctx.modelRegistry);
+				return at === 0 ? [`${sign} ${oneLine(label, 60)}`, text] : [sign, `then ${text}`];
+			}),
+		);
+	const rows = [
+		...changedKeys("roles", saved, draft).flatMap((role) => change(role, ({ roles }) => roles.get(role))),
+		...changedKeys("aliases", saved, draft).flatMap((key) => change(`alias ${key}`, (it) => it.aliases.get(key))),
+		...(saved.budget === draft.budget ? [] : change("budget", describeBudget)),
+	];
 	const additions = [
 		...(draft.addsStarters ? draft.starters.map((name) => `+ ${name}.md`) : []),
 		...(draft.linksClaude ? [`+ a link to ${claudeFolder()}`] : []),
@@ -106,7 +115,7 @@ function describeChange(ctx: ExtensionCommandContext, path: string, saved: Setti
 /** Resolves to what the user should know about `tiller/auto` afterwards. */
 async function offerAuto({ pi, router }: Tiller, ctx: ExtensionCommandContext, asks: boolean): Promise<string> {
 	// Loading the router registers tiller/auto, now that there are roles.
-	await router?.();
+	await router();
 	const auto = ctx.modelRegistry.find(AUTO.provider, AUTO.id);
 	const wanted = auto && asks && (await ctx.ui.confirm("Select tiller/auto now?", "It sends each task to its role."));
 	if (wanted && (await pi.setModel(auto))) return `tiller/auto is selected. ${KEEP_AUTO}`;

@@ -52,7 +52,8 @@ type KeyReader = (agent: AgentDefinition, field: Field) => boolean;
 const Text = Type.String();
 const List = Type.Union([Text, Type.Array(Text)]);
 const Flag = Type.Boolean();
-const Amount = Type.Number({ minimum: 0 });
+/** A Node timer cannot wait for much more than 2 million seconds. */
+const Duration = (perSecond: number) => Type.Number({ minimum: 0, maximum: 2e6 * perSecond });
 const OneOf = <const Word extends string>(...words: Word[]) => Type.Enum(words);
 
 /** For each key, in its spellings, what it sets. */
@@ -65,7 +66,7 @@ const KEYS: Record<string, KeyReader> = {
 	model(agent, field) {
 		// Any text is a name that an alias can stand for, even one that YAML would take for a map.
 		const text = field.text.trim();
-		const written = text.startsWith("{") ? text : yamlValue(field) || [];
+		const written = /^(\{|\w+:\s)/.test(text) ? text.replace(/[\s,]+/g, " ") : yamlValue(field) || [];
 		const [model, ...more] = [written].flat().flatMap((name) => String(name).split(","));
 		agent.model = model?.trim() || undefined;
 		agent.fallback.unshift(...itemsOf(more));
@@ -79,15 +80,17 @@ const KEYS: Record<string, KeyReader> = {
 		(level) => ({ thinking: level || "off" }),
 	),
 	"tools allowedTools": typed(Type.Union([List, Type.Record(Text, Flag)]), (tools, agent) => {
-		if (isRecord(tools)) applyToolMap(agent, tools);
-		else if (agent.tools) throw new Error("a second list of tools");
-		else allowOnly(agent, tools);
+		if (agent.tools) throw new Error("a second list of tools");
+		if (!isRecord(tools)) allowOnly(agent, tools);
+		// A map that turns nothing off can only have been meant as the whole list.
+		else if (Object.values(tools).every(Boolean)) allowOnly(agent, Object.keys(tools));
+		else applyToolMap(agent, tools);
 	}),
 	"disallowedTools excludeTools denyTools deniedTools": typed(List, (tools, agent) => disallow(agent, tools)),
 	"permission permissions": typed(Type.Unknown(), (rules, agent) => applyPermissions(agent, rules)),
-	permissionMode: typed(OneOf("plan", "default", "acceptEdits", "auto", "dontAsk", "bypassPermissions"), (mode) => {
-		return mode === "plan" ? { readOnly: true } : {};
-	}),
+	permissionMode: typed(OneOf("plan", "default", "acceptEdits", "auto", "dontAsk", "bypassPermissions"), (mode) =>
+		mode === "plan" ? { readOnly: true } : {},
+	),
 	readOnly: typed(Flag, (readOnly) => (readOnly ? { readOnly } : {})),
 	"mode access": optional(OneOf("read-only", "plan", "primary"), (mode) =>
 		mode === "primary" ? { disabledBy: "mode: primary" } : { readOnly: true },
@@ -98,8 +101,8 @@ const KEYS: Record<string, KeyReader> = {
 		maxTurns: turns || undefined,
 	})),
 	turnBudget: typed(Type.Object({ maxTurns: Type.Integer({ minimum: 1 }) }), ({ maxTurns }) => ({ maxTurns })),
-	"timeout timeoutSeconds": typed(Amount, (seconds) => ({ timeout: seconds || undefined })),
-	timeoutMs: typed(Amount, (ms) => ({ timeout: ms / 1000 || undefined })),
+	"timeout timeoutSeconds": typed(Duration(1), (seconds) => ({ timeout: seconds || undefined })),
+	timeoutMs: typed(Duration(1000), (ms) => ({ timeout: ms / 1000 || undefined })),
 	isolation: typed(Type.Union([OneOf("worktree", "off", "none", "no"), Type.Literal(false)]), (kind) => ({
 		isolation: kind === "worktree" ? kind : undefined,
 	})),
@@ -119,7 +122,7 @@ const READERS = new Map(
 
 /** Parts of a key's name which say that it limits the agent, or says where it must run. */
 const RESTRICTING =
-	/^tool|allow|deny|denied|forbid|restrict|block|exclude|permi|approv|sandbox|readonly|writable|budget|limit|timeout|^max|^(runner|launcher|machine|cwd|verify)$/;
+	/^tool|allow|deny|denied|forbid|restrict|block|exclude|permi|approv|sandbox|readonly|writable|budget|limit|timeout|^max|^(runner|launcher|machine|cwd|verify|enabled|disabled?)$/;
 
 /** Limits that hold anyway: a child starts no agent, and loads no extension of its own. */
 const ALWAYS_KEPT = /agent|depth|spawn|extension/;
@@ -153,7 +156,7 @@ export function parseAgent(text: string): AgentDefinition | undefined {
 	return { ...agent, problem: problems.join("; ") || undefined };
 }
 
-/** Judges a key that we do not know by its name. Without `tools`, any key about tools may be the list. */
+/** Judges an unknown key by its name. Without `tools`, any key about tools may be that list. */
 function mayRestrict(field: Field, listsTools: boolean): boolean {
 	const key = foldKey(field.key);
 	const isUnset = /^(\[\s*\]|\{\s*\}|null|~)?$/.test(field.text.trim());

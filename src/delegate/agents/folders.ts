@@ -6,7 +6,7 @@ import { CONFIG_DIR_NAME, getAgentDir } from "@earendil-works/pi-coding-agent";
 export interface AgentFile {
 	path: string;
 	scope: "user" | "project";
-	/** In a subfolder, where Markdown with no frontmatter is taken for notes, not a broken agent. */
+	/** In a subfolder, where Markdown with no frontmatter is notes and not a broken agent. */
 	isNested: boolean;
 }
 

@@ -44,7 +44,7 @@ export function yamlValue({ key, text }: Field): unknown {
 
 /** A field that is prose, where a colon, a # or a backtick is no syntax. */
 export function proseValue(field: Field): string {
-	const text = field.text.trim();
+	const text = field.text.replace(/\n#.*/g, "").trim();
 	try {
 		const value = /^["'|>]/.test(text) ? yamlValue(field) : text;
 		return String(value).trim();

@@ -44,7 +44,7 @@ export function modelsOf(agent: Agent, registry: ModelRegistry, names: ModelName
 	};
 }
 
-/** Tells whether `modelsOf` would find no problem, without the cost of wording one for each agent. */
+/** Tells whether `modelsOf` would accept an agent, without the cost of wording each refusal. */
 export function canRun(registry: ModelRegistry, names: ModelNames): (agent: Agent) => boolean {
 	const verdicts = new Map<string, boolean>();
 	const isUsable = (ref: ModelRef) => {
