@@ -9,17 +9,19 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import { authorOf, callsOf } from "../branch/entries.ts";
 import { giveUpCauseOf } from "../branch/given-up.ts";
 import type { ModelId } from "../config/model-ref.ts";
+import { withReadableReasoning } from "../host/reasoning.ts";
 import { addStreamLayer } from "../host/stream.ts";
 import { lazy } from "../lazy.ts";
 import { addNote } from "../ui/notes.ts";
-import { nudger } from "./nudges.ts";
-import type { NudgeCounts, Outcome } from "./outcome.ts";
+import { type NudgeCounts, nudger } from "./nudges.ts";
+import type { Outcome } from "./problems.ts";
 import type { RunawayGuard } from "./runaway.ts";
+import type { followReply } from "./stream.ts";
 
 const loadStream = lazy(() => import("./stream.ts"));
 const loadRunaway = lazy(() => import("./runaway.ts"));
 
-export interface RepairScope {
+interface RepairScope {
 	/** Whether the user lets us choose the model. Any model must then answer, and not run away. */
 	isManaged?(ctx: ExtensionContext): boolean;
 	/** A child is managed, and its failure is not the process's. */
@@ -28,6 +30,7 @@ export interface RepairScope {
 
 /** What has happened since the user's last message. */
 interface Attempt {
+	/** A call that runs clears these, except for the loops. */
 	nudgesSent: NudgeCounts;
 	guard?: RunawayGuard;
 	/** Why the next request must not be sent. */
@@ -40,7 +43,7 @@ export function installRepair(pi: ExtensionAPI, matches: (model: ModelId) => boo
 	let attempt: Attempt = { nudgesSent: {} };
 	let prompt = "";
 	let activeAtStart: string[] = [];
-	let outcome: Omit<Outcome, "reply"> | undefined;
+	let outcome: Outcome | undefined;
 	let turn = { calls: [] as ToolCall[], done: [] as [ToolCall, ToolResultMessage][] };
 	let hasGivenUp = false;
 
@@ -53,20 +56,35 @@ export function installRepair(pi: ExtensionAPI, matches: (model: ModelId) => boo
 		activeAtStart = pi.getActiveTools();
 	});
 
+	function activeTools() {
+		const active = new Set([...activeAtStart, ...pi.getActiveTools()]);
+		return pi.getAllTools().filter(({ name }) => active.has(name));
+	}
+
 	addStreamLayer(pi, {
 		position: "repair",
 		wants: covers,
 		async *stream(request, send) {
-			const { refuseRunaway, repairStream } = await loadStream();
 			const { runaway, nudgesSent } = attempt;
-			outcome = runaway ? { notes: [{ kind: "repeat", text: `stopped: ${runaway}` }] } : undefined;
-			if (runaway) return yield* refuseRunaway(request);
-			const active = new Set([...activeAtStart, ...pi.getActiveTools()]);
-			const tools = pi.getAllTools().filter(({ name }) => active.has(name));
-			const onOutcome = (result: Outcome) => {
-				outcome = result;
-			};
-			yield* repairStream(request, send, { tools, prompt, nudgesSent, isMatching: matches(request.model), onOutcome });
+			outcome = runaway ? (await loadRunaway()).refusal(request.model, runaway) : undefined;
+			const messages = request.context.messages.map(withReadableReasoning);
+			const events = outcome ? [] : send({ ...request, context: { ...request.context, messages } });
+			let follow: ReturnType<typeof followReply> | undefined;
+			for await (const event of events) {
+				if (event.type === "error") return yield event;
+				// Loading here keeps the request from waiting for it.
+				follow ??= (await loadStream()).followReply(
+					{ tools: activeTools(), prompt, nudgesSent },
+					messages,
+					matches(request.model),
+				);
+				const ending = follow(event);
+				if (event.type !== "done") yield event;
+				if (!ending) continue;
+				outcome = await ending;
+				break;
+			}
+			if (outcome) yield* (await loadStream()).lastEvents(outcome);
 		},
 	});
 

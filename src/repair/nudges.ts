@@ -1,7 +1,15 @@
 // Delivers an instruction to the model when the current turn ends, ahead of the user's queue.
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { addNote } from "../ui/notes.ts";
-import type { Nudge } from "./outcome.ts";
+
+/** An instruction that the model reads. The user sees `note` in its place. */
+export interface Nudge {
+	kind: "loop" | "leaked-call" | "stall" | "output-limit" | "repeat";
+	note: string;
+	instruction: string;
+}
+
+export type NudgeCounts = Partial<Record<Nudge["kind"], number>>;
 
 /** Returns the function that sends one. It counts a nudge only when the model will get it. */
 export function nudger(pi: ExtensionAPI, count: (kind: Nudge["kind"]) => void): (nudge: Nudge) => void {

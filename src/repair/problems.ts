@@ -1,13 +1,21 @@
 // Each way in which a reply fails: what the model is told, how often, and when the run is given up.
-import { contentText } from "@earendil-works/pi-ai";
+import { type AssistantMessage, contentText } from "@earendil-works/pi-ai";
 import { hasToolCall } from "../branch/entries.ts";
 import { type GiveUpCause, givenUp } from "../branch/given-up.ts";
+import type { Note } from "../ui/notes.ts";
 import type { Channel } from "./loops/detector.ts";
-import type { NudgeCounts, Outcome } from "./outcome.ts";
+import type { Nudge, NudgeCounts } from "./nudges.ts";
 import type { Stall } from "./stalls.ts";
 
-export interface Problem {
-	kind: keyof NudgeCounts;
+/** What the repairs make of one reply. */
+export interface Outcome {
+	reply: AssistantMessage;
+	notes: Note[];
+	nudge?: Nudge;
+}
+
+interface Problem {
+	kind: Nudge["kind"];
 	/** How many nudges of this kind the model gets. */
 	chances: number;
 	cause: GiveUpCause;

@@ -5,8 +5,8 @@ import { lazy } from "../lazy.ts";
 import type { Note } from "../ui/notes.ts";
 import { readArguments } from "./arguments.ts";
 import type { Channel } from "./loops/detector.ts";
-import type { NudgeCounts, Outcome } from "./outcome.ts";
-import { looped, OUT_OF_ROOM, stalled, unreadableCall, withRemedy } from "./problems.ts";
+import type { NudgeCounts } from "./nudges.ts";
+import { looped, OUT_OF_ROOM, type Outcome, stalled, unreadableCall, withRemedy } from "./problems.ts";
 import { stallOf } from "./stalls.ts";
 
 const loadLeaks = lazy(() => import("./leaks/clean.ts"));

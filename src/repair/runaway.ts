@@ -1,6 +1,8 @@
 // Notices a model that makes the same call, or a short cycle of calls, and gets the same results.
 import { createHash } from "node:crypto";
-import { contentText, type ToolCall, type ToolResultMessage } from "@earendil-works/pi-ai";
+import { type Api, contentText, type Model, type ToolCall, type ToolResultMessage } from "@earendil-works/pi-ai";
+import { givenUp } from "../branch/given-up.ts";
+import type { Outcome } from "./problems.ts";
 import { isRecord } from "./schema.ts";
 
 /** A turn is a repeat if it equals one of this many turns before it. */
@@ -14,7 +16,7 @@ const SLEEPS = /\bsleep[ (]+(?:-\w+ )?(?:\$|[\d.]*[1-9])/i;
 const MAY_WAIT = /(?<![a-z])(?:sleep|wait|watch|poll|timeout \/t|setTimeout)/i;
 const SHORTEST_WAIT_MS = 200;
 
-export interface Repeats {
+interface Repeats {
 	/** `note`: tell the model. `stop`: it has gone on for as long again. */
 	verdict: "note" | "stop";
 	/** What it has repeated, in words. */
@@ -73,4 +75,13 @@ export class RunawayGuard {
 		this.#turnsAtNote = turns;
 		return { verdict: "note", what };
 	}
+}
+
+/** Ends a run that has run away, in place of its next request. */
+export function refusal({ api, provider, id }: Model<Api>, what: string): Outcome {
+	const none = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+	const usage = { ...none, totalTokens: 0, cost: { ...none, total: 0 } };
+	const unsent = { api, provider, model: id, usage, timestamp: Date.now(), content: [] };
+	const reply = givenUp({ ...unsent, role: "assistant", stopReason: "error" }, "runaway");
+	return { reply, notes: [{ kind: "repeat", text: `stopped: ${what}` }] };
 }

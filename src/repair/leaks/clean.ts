@@ -2,7 +2,7 @@
 import type { AssistantMessage, Tool, ToolCall } from "@earendil-works/pi-ai";
 import { hasToolCall } from "../../branch/entries.ts";
 import type { Note } from "../../ui/notes.ts";
-import type { Outcome } from "../outcome.ts";
+import type { Outcome } from "../problems.ts";
 import { bareCallStart } from "./bare.ts";
 import { recoverCalls } from "./recover.ts";
 import { withoutSpilledMarkup } from "./spilled.ts";

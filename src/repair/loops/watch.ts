@@ -1,5 +1,5 @@
 // Watches the reasoning and the answer of one reply as they stream, and cuts it where it loops.
-import { type AssistantMessage, contentText, type Message } from "@earendil-works/pi-ai";
+import { type AssistantMessage, type AssistantMessageEvent, contentText, type Message } from "@earendil-works/pi-ai";
 import { withReasoning } from "../../host/reasoning.ts";
 import { type Channel, LoopDetector } from "./detector.ts";
 
@@ -21,7 +21,7 @@ const ASKS_FOR_REPETITION = new RegExp(
 	"i",
 );
 
-export interface Cut {
+interface Cut {
 	channel: Channel;
 	/** The reply as far as the loop's onset. Its calls are dropped, since they may be unfinished. */
 	reply: AssistantMessage;
@@ -46,22 +46,27 @@ function upTo(onset: number, channel: Channel, { content, api }: AssistantMessag
 
 export class LoopWatch {
 	readonly #detectors: Partial<Record<Channel, LoopDetector>>;
+	readonly #prompt: string;
 
 	/** `prompt` is the user's last message, and `messages` all that the model was sent. */
 	constructor(prompt: string, messages: readonly Message[]) {
-		const isQuoted = (text: string) =>
-			messages.some(
-				({ role, content }) => (role === "user" || role === "toolResult") && contentText(content).includes(text),
-			);
-		this.#detectors = { reasoning: new LoopDetector("reasoning", isQuoted) };
-		if (!ASKS_FOR_REPETITION.test(prompt)) this.#detectors.answer = new LoopDetector("answer", isQuoted);
+		const given = messages.filter(({ role }) => role === "user" || role === "toolResult");
+		const isQuoted = (text: string) => given.some(({ content }) => contentText(content).includes(text));
+		this.#detectors = {
+			reasoning: new LoopDetector("reasoning", isQuoted),
+			answer: new LoopDetector("answer", isQuoted),
+		};
+		this.#prompt = prompt;
 	}
 
-	/** Takes more text of the block at `index` in `partial`. */
-	read(channel: Channel, text: string, partial: AssistantMessage, index: number): Cut | undefined {
-		const onset = this.#detectors[channel]?.push(text);
+	read(event: AssistantMessageEvent): Cut | undefined {
+		if (event.type !== "thinking_delta" && event.type !== "text_delta") return undefined;
+		const channel = event.type === "text_delta" ? "answer" : "reasoning";
+		const onset = this.#detectors[channel]?.push(event.delta);
 		if (onset === undefined) return undefined;
-		const content = upTo(onset, channel, partial, index);
-		return { channel, reply: { ...partial, content, stopReason: "stop", errorMessage: undefined } };
+		this.#detectors[channel] = undefined;
+		if (channel === "answer" && ASKS_FOR_REPETITION.test(this.#prompt)) return undefined;
+		const content = upTo(onset, channel, event.partial, event.contentIndex);
+		return { channel, reply: { ...event.partial, content, stopReason: "stop", errorMessage: undefined } };
 	}
 }
