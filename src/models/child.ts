@@ -8,8 +8,7 @@ import { refuseRequests } from "./budget.ts";
 import { installFailover } from "./failover.ts";
 import { explain, type PassedOver } from "./reasons.ts";
 import type { UsableModel } from "./resolve.ts";
-import { type Needs, type Selection, type Shared, selectModel } from "./select.ts";
-import { sizeOf } from "./size.ts";
+import { type Needs, type Selection, type Shared, selectModel, sizeOf } from "./select.ts";
 import { isUsed } from "./usage.ts";
 
 const ENTRY = "the agent's file";
@@ -36,8 +35,6 @@ export interface ChildModels {
 	equip(pi: ExtensionAPI, session: AgentSession): void;
 	/** Why no model could finish the last run, if that is how it ended. */
 	failure(): string | undefined;
-	/** What spoke against other models at the last choice. */
-	passedOver(): PassedOver[];
 }
 
 export async function chooseForChild(
@@ -127,7 +124,7 @@ export async function chooseForChild(
 		};
 	}
 
-	return { first, equip, failure: () => failure(), passedOver: () => selection.passedOver };
+	return { first, equip, failure: () => failure() };
 }
 
 function noteOn({ chosen, passedOver, despite }: Selection): string | undefined {

@@ -96,7 +96,7 @@ export function installFailover(pi: ExtensionAPI, shared: Shared, chooser: Choos
 	}
 
 	/** Whether Pi would retry this reply. Once its retries are used up, no model gets a second try. */
-	function useRetry(reply: AssistantMessage): boolean {
+	function countRetry(reply: AssistantMessage): boolean {
 		const { enabled, maxRetries } = settings().getRetrySettings();
 		if (!enabled || !isRetryableAssistantError(reply)) return false;
 		if (retries++ < maxRetries) return true;
@@ -126,7 +126,7 @@ export function installFailover(pi: ExtensionAPI, shared: Shared, chooser: Choos
 	}
 
 	pi.on("message_end", async ({ message }, ctx) => {
-		if (message.role === "user") startTask();
+		if (message.role === "user") forgetTask();
 		if (message.role !== "assistant") return undefined;
 		const [model, seen] = [authorOf(message), ending];
 		[ending, lastFault] = [undefined, undefined];
@@ -137,7 +137,7 @@ export function installFailover(pi: ExtensionAPI, shared: Shared, chooser: Choos
 		if (!chooser.mayMove(ctx)) return undefined;
 		if (!fault) return seen && isContentRefusal(message) ? { message: asRefused(message) } : undefined;
 
-		const wouldRetry = useRetry(message);
+		const wouldRetry = countRetry(message);
 		if (!(await moveOn(model, fault, wouldRetry, ctx))) {
 			return wouldRetry ? undefined : { message: asLastFailure(message, fault) };
 		}
@@ -150,14 +150,12 @@ export function installFailover(pi: ExtensionAPI, shared: Shared, chooser: Choos
 		return { message: asHandedOver(message, fault) };
 	});
 
-	function startTask(): void {
+	function forgetTask(): void {
+		stopContinuing?.();
 		failures.clear();
 		retries = 0;
 	}
-	pi.on("agent_settled", () => {
-		stopContinuing?.();
-		failures.clear();
-	});
+	pi.on("agent_settled", forgetTask);
 
 	return {
 		outage,

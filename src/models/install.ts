@@ -9,7 +9,7 @@ import type { ConfigFile } from "../config/config-file.ts";
 import type { RoutingConfig } from "../config/routing.ts";
 import { lazy } from "../lazy.ts";
 import type { QuotaGuard } from "../quota/guard.ts";
-import { say } from "../ui/say.ts";
+import { sayProblems } from "../ui/say.ts";
 import type { Budget } from "./budget.ts";
 import type { Selector } from "./selector.ts";
 
@@ -71,9 +71,7 @@ export function installModels(pi: ExtensionAPI, routing: ConfigFile<RoutingConfi
 	}
 
 	async function applyEdits(ctx: ExtensionContext): Promise<void> {
-		if ((await routing.refresh()) && routing.problems.length > 0) {
-			say(ctx, `pi-tiller: ${routing.path}: ${routing.problems.join("; ")}.`, "warning");
-		}
+		if (await routing.refresh()) sayProblems(ctx, routing);
 		await applyBudget(ctx);
 	}
 

@@ -1,14 +1,20 @@
 // Picks the model for a request from a list. Every rule about who may answer is here.
 
+import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import type { Api, Model } from "@earendil-works/pi-ai";
-import type { ModelRegistry } from "@earendil-works/pi-coding-agent";
+import {
+	type ExtensionAPI,
+	type ExtensionContext,
+	estimateTokens,
+	type ModelRegistry,
+	SettingsManager,
+} from "@earendil-works/pi-coding-agent";
 import { type ModelId, type ModelRef, sameModel } from "../config/model-ref.ts";
 import type { Freshness } from "../quota/pool-watch.ts";
 import type { Models } from "./install.ts";
 import type { Outages } from "./outages.ts";
 import type { Objection, PassedOver } from "./reasons.ts";
 import { resolveModel, type UsableModel } from "./resolve.ts";
-import type { ConversationSize } from "./size.ts";
 
 /** When every model has an objection, the mildest wins. Pi compacts for a small window. */
 const MILDEST_FIRST: Objection["kind"][] = ["window", "resting", "vision", "failed"];
@@ -34,6 +40,12 @@ export interface Needs {
 	freshness?: Freshness;
 	/** Ends the wait for a quota reading. */
 	signal?: AbortSignal;
+}
+
+export interface ConversationSize {
+	tokens: number;
+	/** What Pi keeps free beside the conversation before it compacts. */
+	reserve: number;
 }
 
 export interface Selection {
@@ -86,6 +98,15 @@ export async function selectModel(list: ModelRef[], { models }: Shared, needs: N
 export function isSpare({ chosen, despite }: Selection, replaced?: Model<Api>): boolean {
 	const isBlindToo = !replaced?.input.includes("image");
 	return chosen !== undefined && despite.every(({ kind }) => kind === "window" || (kind === "vision" && isBlindToo));
+}
+
+/** The larger of Pi's estimate and, given the session's `ctx`, what its provider last counted. */
+export function sizeOf(pi: ExtensionAPI, messages: readonly AgentMessage[], ctx?: ExtensionContext): ConversationSize {
+	const estimate = messages.reduce((sum, message) => sum + estimateTokens(message), 0);
+	return {
+		tokens: Math.max(estimate, ctx?.getContextUsage()?.tokens ?? 0),
+		reserve: SettingsManager.inMemory(pi.getSettings()).getCompactionSettings().reserveTokens,
+	};
 }
 
 function objectionsTo({ model, ref }: UsableModel, needs: Needs): PassedOver[] {

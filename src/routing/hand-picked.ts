@@ -30,7 +30,7 @@ export function adviseOnHandPicked(pi: ExtensionAPI, config: () => RoutingConfig
 		if (!spare || told.has(topic)) return;
 		told.add(topic);
 		const cause = briefly(reason, "its role");
-		say(ctx, `tiller: ${fitLine((name) => `${name(reason.model)} ${cause}; your spare is ${name(spare)}`)}`, "warning");
+		say(ctx, `tiller: ${fitLine((name) => `${name(reason.model)} ${cause}; your spare is ${name(spare)}`)}`);
 	}
 
 	/** Nothing waits for this, since the request goes out whatever the quota is. */

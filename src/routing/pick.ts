@@ -3,8 +3,14 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import { authorOf, lastRealReply } from "../branch/entries.ts";
 import { formatModelRef } from "../config/model-ref.ts";
 import type { RoutingConfig } from "../config/routing.ts";
-import { type Needs, type Selection, type Shared, selectModel } from "../models/select.ts";
-import { type ConversationSize, sizeOf } from "../models/size.ts";
+import {
+	type ConversationSize,
+	type Needs,
+	type Selection,
+	type Shared,
+	selectModel,
+	sizeOf,
+} from "../models/select.ts";
 import type { NextAssignment } from "./assign.ts";
 import { type Assignment, routeStateOf } from "./route-state.ts";
 

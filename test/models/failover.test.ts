@@ -70,7 +70,8 @@ describe.each(SIDES)("through %s", (side) => {
 		"%s is nudged once, and a second empty reply moves",
 		async (model) => {
 			const id = model.split(/[/:]/)[1];
-			const pi = await startSide(side, [model, SPARE]);
+			// The opening would add a request of its own.
+			const pi = await startSide(side, [model, SPARE], { agentFiles: { "pi-dsh-optimizer.json": { opening: "off" } } });
 			const result = await pi.run({ [id]: () => "", spare: [""] });
 			expect(result.asked).toEqual([id, id, "spare", "spare"]);
 			expectMoved(result, /two empty replies/);
