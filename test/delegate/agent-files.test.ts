@@ -14,6 +14,7 @@ describe("frontmatter", () => {
 	test.each([
 		["tools: Read, Glob, MultiEdit, LS", { tools: ["read", "find", "edit", "ls"] }],
 		["tools: *", { tools: ["*"] }],
+		["description: As in\n...\ntools: read", { tools: ["read"] }],
 		["tools: none", { tools: [] }],
 		["allowed-tools: Read Task(a, b) WebFetch(domain:x.org)", { tools: ["read"] }],
 		["tools: mcp__db, mcp:docs/get, mcp__a__b", { tools: ["mcp__db__*", "mcp__docs__get", "mcp__a__b"] }],

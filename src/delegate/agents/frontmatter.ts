@@ -9,7 +9,7 @@ export interface Field {
 	text: string;
 }
 
-const FRONTMATTER = /^---[ \t]*\n([\s\S]*?)\n(?:---+|\.\.\.)[ \t]*(?:\n|$)/;
+const FRONTMATTER = /^---.*\n([\s\S]*?)\n---+/;
 
 /**
  * Most values are a line of plain words, and the YAML parser would only slow start-up. This also
