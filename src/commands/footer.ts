@@ -26,7 +26,7 @@ function role(ctx: ExtensionContext): string | undefined {
 	if (pin) return `pinned to ${pin}`;
 	// Once a pin is off, the next message decides afresh.
 	if (!state || state.pinned) return undefined;
-	const name = `${state.role} role`;
+	const name = state.hold === "escalation" ? `escalated to ${state.role}` : `${state.role} role`;
 	return state.passedOver.length > 0 ? `${name}, on a spare model` : name;
 }
 
