@@ -1,11 +1,11 @@
 // `/tiller agents`, `steer`, `stop` and `apply`. Pi runs commands at once, also during a call.
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import { shortened } from "../delegate/view/card.ts";
+import { truncateToWidth } from "@earendil-works/pi-tui";
 import { MOST_FILES, NO_CHILDREN, stateOf } from "../delegate/view/summary.ts";
 import { openViewer } from "../delegate/view/viewer.ts";
 import { fileList, landingText } from "../delegate/workspace/wording.ts";
-import { columns, show } from "../ui/columns.ts";
-import { oneLine } from "../ui/say.ts";
+import { columns, show, textWidth } from "../ui/columns.ts";
+import { oneLine, printable } from "../ui/say.ts";
 import { splitFirst } from "./arguments.ts";
 import type { Tiller } from "./tiller-state.ts";
 
@@ -19,8 +19,10 @@ export function agents(tiller: Tiller, args: string, ctx: Context): void {
 		return;
 	}
 	const children = delegation.list().filter((child) => !id || child.id === id);
-	const rows = children.map((child) => [oneLine(child.id), stateOf(child), shortened(child.task, 120)]);
-	show(ctx, columns(rows) || NO_CHILDREN);
+	const rows = columns(children.map((child) => [oneLine(child.id), stateOf(child), oneLine(child.task, 400)]));
+	// A list keeps to one line a child. For one child, the task wraps.
+	const cut = (row: string) => printable(truncateToWidth(row, textWidth(), "…"));
+	show(ctx, (id ? rows : rows.split("\n").map(cut).join("\n")) || NO_CHILDREN);
 }
 
 export function steer(tiller: Tiller, args: string, ctx: Context): void {

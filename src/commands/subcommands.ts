@@ -43,7 +43,7 @@ function aboutChildren(name: "agents" | "steer" | "stop" | "apply", fits: (child
 const isLive = (child: ChildReport) => !hasEnded(child);
 
 export const SUBCOMMANDS: Record<string, Subcommand> = {
-	status: { summary: "show the panel as text", load: lazy(() => import("./status/status.ts")) },
+	status: { summary: "show the panel as text", load: lazy(() => import("./status/panel.ts")) },
 	agents: { takes: "[id]", summary: "list the subagents and watch them (F2)", ...aboutChildren("agents", () => true) },
 	steer: { takes: "<id> <text>", summary: "send a message to a running subagent", ...aboutChildren("steer", isLive) },
 	stop: { takes: "<id>", summary: "stop a subagent", ...aboutChildren("stop", isLive) },

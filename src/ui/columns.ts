@@ -23,11 +23,14 @@ export function wrapUnderColumn(line: string, width: number): string[] {
 	return rows.map((row, index) => (index === 0 ? label : indent) + row);
 }
 
-/** Wraps text for 80 columns, or for the terminal if that is narrower. */
+/** What a notice has of 80 columns, or of the terminal if that is narrower. */
+export function textWidth(): number {
+	return Math.min(80, process.stdout.columns || 80) - MARGINS;
+}
+
 export function fitted(text: string): string {
-	const width = Math.min(80, process.stdout.columns || 80) - MARGINS;
 	const lines = printable(text).replaceAll("\t", " ").split("\n");
-	return lines.flatMap((line) => wrapUnderColumn(line, width)).join("\n");
+	return lines.flatMap((line) => wrapUnderColumn(line, textWidth())).join("\n");
 }
 
 /** Shows a command's output. */

@@ -43,7 +43,9 @@ test("why calls no model, and prints the verdict, the model and the cues", async
 	const { stderr } = await runPi(workspace, ["-p", "/tiller why Plan the migration to Postgres"], {
 		model: "tiller/auto",
 	});
-	expect(stderr).toMatch(/^band=spec work=plan complexity=\w+\nmodel: acme\/strong:max \(role plan\)\ncues: \S/);
+	expect(stderr).toMatch(
+		/^band=spec work=plan complexity=\w+\nmodel: acme\/strong:max \(role plan\)\nreason: .+\ncues: \S/,
+	);
 	expect(workspace.requests).toEqual([]);
 });
 
@@ -81,4 +83,97 @@ test("text from files reaches the terminal without its control codes", async () 
 	const pi = await startSession({ agentFiles: { "agents/a.md": agentFile({ model: '"x\\e]0;title\\a\\e[2J"' }) } });
 	await pi.prompt("/tiller doctor");
 	expect(unwrapped(pi.notices.at(-1))).toContain('"model" is "x"');
+});
+
+test("help and completion list the same subcommands, and anything else is refused", async () => {
+	const pi = await startSession();
+	const complete = async (typed) =>
+		(await pi.session.extensionRunner.getCommand("tiller").getArgumentCompletions(typed))?.map(({ value }) => value);
+	for (const text of ["help", "constructor", "doctor now"]) await pi.prompt(`/tiller ${text}`);
+	const listed = [...pi.notices[0].matchAll(/^\/tiller (\w+)/gm)].map(([, name]) => name);
+	expect(listed).toEqual(await complete(""));
+	expect(listed).toEqual(expect.arrayContaining(["agents", "steer", "stop", "apply", "use", "budget", "setup"]));
+	expect(await complete("PIN o")).toEqual(["pin off"]);
+	expect(pi.notices.slice(1)).toEqual([
+		expect.stringMatching(/takes one of status, .*, not "constructor"/),
+		"/tiller doctor takes no arguments.",
+	]);
+});
+
+test("status prices the cache that each switch lost", async () => {
+	const reply = (prompt_tokens, cached_tokens = 0) => ({
+		text: "Done.",
+		usage: { prompt_tokens, completion_tokens: 0, prompt_tokens_details: { cached_tokens } },
+	});
+	const pi = await startSession({
+		model: "tiller/auto",
+		agentFiles: { "model-routing.json": { roles: { routine: "acme/worker:low", plan: "acme/strong:max" } } },
+		script: [reply(10_000), reply(12_000), reply(15_000, 10_000)],
+	});
+	await pi.prompt("Plan the migration to Postgres");
+	await pi.prompt("Go ahead and implement it");
+	await pi.setModel("acme/strong");
+	await pi.prompt("Check it");
+	await pi.prompt("/tiller status");
+	// 10,000 tokens at $1 less $0.10 a million, and then 2,000 at $5 less $0.50.
+	expect(pi.notices.at(-1)).toMatch(
+		/Switches {2}2, which lost 12,000 cached tokens and cost \$0\.0180\n +\$0\.0090 {2}strong → worker \(routine: .*\n +\$0\.0090 {2}worker → strong \(picked by hand\)/,
+	);
+	expect(pi.notices.at(-1)).toMatch(/\$0\.0120 +0% cache hits {2}acme\/worker/);
+});
+
+test("status counts a reply whose usage has no total_tokens", async () => {
+	const usage = { input_tokens: 2000, output_tokens: 100 };
+	const pi = await startSession({ model: "responses-style/deepseek-chat", script: [{ text: "Done.", usage }] });
+	await pi.prompt("Hello");
+	await pi.prompt("/tiller status");
+	expect(pi.session.messages.at(-1).usage.totalTokens).toBe(0);
+	expect(pi.notices.at(-1)).toMatch(/^Cost +\$0\.0030 .*responses-style\/deepseek-chat$/m);
+});
+
+test("the footer follows the role, a pin, the band, the budget and the model", async () => {
+	const pi = await startSession({ model: "tiller/auto", agentFiles: { "model-routing.json": { roles: ROLES } } });
+	const after = (text) => pi.prompt(text).then(() => pi.statuses.tiller);
+	expect(await after("Fix the typo in utils.ts")).toBe("tiller: routine role · looks first");
+	expect(await after("/router react")).toBe("tiller: routine role · builds first");
+	await pi.prompt("/tiller pin plan");
+	expect(await after("Go on")).toBe("tiller: pinned to plan");
+	expect(await after("/tiller pin off")).toBeUndefined();
+	await pi.setModel("acme/worker");
+	expect(await after("/tiller budget 5")).toMatch(/^tiller: \$0\.00\d+ of \$5\.00$/);
+	expect(await after("/tiller budget off")).toBeUndefined();
+});
+
+test("status and the doctor tell of faults, rests, a guard that is off, the budget and lent hooks", async () => {
+	const workspace = await testWorkspace({
+		script: [{ status: 401, error: "Invalid key" }],
+		agentFiles: {
+			"agents/worker.md": agentFile({ model: "routine" }),
+			"agents/old.md": agentFile({ enabled: false }),
+			"model-routing.json": { roles: { routine: ["acme/worker:low", "deepseek/deepseek-flash:high"] } },
+		},
+	});
+	const mask = workspace.extension("mask", 'pi.on("before_provider_request", () => {});');
+	const pi = await startSession({ workspace, model: "tiller/auto", extensions: [PACKAGE, mask] });
+	await pi.prompt("Fix the typo in utils.ts");
+	expect(pi.statuses.tiller).toContain("routine role, on a spare model");
+	const config = JSON.parse(pi.readAgentFile("model-routing.json"));
+	const edits = { quota: { source: "nonsense" }, budget: 5, exemptExtensions: ["masc"] };
+	pi.writeAgentFile("model-routing.json", { ...config, ...edits });
+	await pi.prompt("/tiller status");
+	await pi.prompt("/tiller doctor");
+	const [status, doctor] = pi.notices.slice(-2);
+	expect(status).toMatch(/^Resting +acme\/worker has no valid login; passed over for \d+ min more$/m);
+	expect(status).toMatch(/^Quota +the quota guard is off/m);
+	expect(status).toMatch(/^Budget +\$\S+ of \$5\.00 spent/m);
+	for (const line of [
+		/✗ models that failed lately .*Invalid key.*\/login acme/,
+		/the quota guard is off/i,
+		/✓ agent old turned off/,
+		/✓ agent worker\n/,
+		/mask: before_provider_request .*names masc/,
+	]) {
+		expect(unwrapped(doctor)).toMatch(line);
+	}
+	expect(Math.max(...`${status}\n${doctor}`.split("\n").map(({ length }) => length))).toBeLessThanOrEqual(80);
 });

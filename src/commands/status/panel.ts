@@ -1,27 +1,31 @@
-// The panel that `/tiller` opens in the terminal: the status text in a frame that scrolls.
+// Shows the status: as text for `/tiller status`, and in a frame that scrolls for `/tiller`.
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { matchesKey } from "@earendil-works/pi-tui";
-import { wrapUnderColumn } from "../../ui/columns.ts";
-import { framed, isClosingKey, openScreen, roomInFrame, rowsMovedBy } from "../../ui/screen.ts";
+import { show, wrapUnderColumn } from "../../ui/columns.ts";
+import { isClosingKey, openScreen } from "../../ui/screen.ts";
 import type { Tiller } from "../tiller-state.ts";
 import { statusText } from "./sections.ts";
 
+export async function run(tiller: Tiller, _args: string, ctx: ExtensionCommandContext): Promise<void> {
+	show(ctx, await statusText(tiller, ctx));
+}
+
 export async function showPanel(tiller: Tiller, ctx: ExtensionCommandContext): Promise<void> {
 	const lines = (await statusText(tiller, ctx)).split("\n");
-	openScreen(tiller.pi, ctx, ({ tui, theme, close }) => {
+	openScreen(tiller.pi, ctx, ({ theme, close, room, framed, rowsMovedBy }) => {
 		const colourTitle = (row: string) => row.replace(/^\S+/, (title) => theme.fg("accent", title));
 		let top = 0;
 		return {
 			render(width) {
 				const rows = lines.flatMap((line) => wrapUnderColumn(line, width - 2));
-				const height = roomInFrame(tui);
+				const height = room();
 				top = Math.max(0, Math.min(top, rows.length - height));
 				const keys = `${rows.length > height ? "↑↓ scroll · " : ""}esc close · /tiller help lists the commands`;
-				return framed(theme, width, theme.bold("pi-tiller"), rows.slice(top, top + height).map(colourTitle), keys);
+				return framed(width, "pi-tiller", rows.slice(top, top + height).map(colourTitle), keys);
 			},
 			handleInput(key) {
 				if (isClosingKey(key) || matchesKey(key, "enter")) close();
-				else top += rowsMovedBy(key, roomInFrame(tui));
+				else top += rowsMovedBy(key);
 			},
 			invalidate() {},
 		};

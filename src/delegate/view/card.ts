@@ -26,13 +26,12 @@ export function drawCard(child: ChildReport, detail: Detail, theme: Theme, width
 	if (detail !== "heading") {
 		if (answer && !isFull && child.outcome === "done") rows.push(...cut("dim", `› ${answer}`));
 		if (workspace && child.model && hasEnded(child)) {
-			const merged = workspace.landing?.state === "merged" && landingText(workspace, child.id);
-			const changes = [...changeLines(workspace, isFull ? Infinity : MOST_FILES), ...(merged ? [merged] : [])];
-			rows.push(...wrap("muted", changes.join("\n")));
+			rows.push(...wrap("muted", changeLines(workspace, isFull ? Infinity : MOST_FILES).join("\n")));
 		}
 		if (check) rows.push(...wrap(check.exitCode === 0 ? "success" : "error", checkLine(check)));
 		else if (child.outcome === "done" && workspace?.changed.length) rows.push(theme.fg("muted", "check: none"));
 		if (check?.output && isFull) rows.push(...wrap("dim", check.output));
+		if (workspace?.landing?.state === "merged") rows.push(...wrap("muted", landingText(workspace, child.id) ?? ""));
 		rows.push(...child.notes.flatMap((note) => wrap("warning", note)));
 	}
 	rows.push(...warningsOf(child).flatMap((warning) => wrap("warning", `warning: ${warning}`)));
@@ -58,6 +57,6 @@ function checkLine({ command, exitCode }: Check): string {
 }
 
 /** One line that fits. It has no colour codes, which would reset the card's background. */
-export function shortened(text: string, width: number): string {
+function shortened(text: string, width: number): string {
 	return printable(truncateToWidth(oneLine(text, 400), width, "…"));
 }

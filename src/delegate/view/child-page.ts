@@ -1,80 +1,74 @@
 // What the viewer shows of the child that is open: its conversation or its diff.
-import type { AgentSession, ExtensionContext, ThemeColor } from "@earendil-works/pi-coding-agent";
+import type { ExtensionContext, ThemeColor } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../errors.ts";
 import type { ScreenHost } from "../../ui/screen.ts";
 import type { Delegation } from "../install.ts";
-import { Conversation } from "./conversation.ts";
-import { type Line, linesOf, Pager } from "./pager.ts";
+import { createConversation } from "./conversation.ts";
+import { createPager, type Line, linesOf } from "./pager.ts";
 
-export class ChildPage {
-	readonly conversation = new Conversation();
-	showing: "transcript" | "diff" = "transcript";
-	private readonly pagers: Record<ChildPage["showing"], Pager>;
-	private diff = linesOf("Reading the changes…", "dim");
-	private whyEmpty = "Nothing has been said yet.";
-	/** Kept after the child has ended, so that its last message is read too. */
-	private session: AgentSession | undefined;
-	private readonly delegation: Delegation;
-	private readonly host: ScreenHost;
-	readonly id: string;
+/** How often a streaming reply is drawn. */
+const FRAME_MS = 100;
 
-	constructor(id: string, delegation: Delegation, host: ScreenHost, ctx: ExtensionContext) {
-		this.id = id;
-		this.delegation = delegation;
-		this.host = host;
-		this.pagers = { transcript: new Pager(host.theme, "end"), diff: new Pager(host.theme, "top") };
-		this.follow();
-		if (!this.session) void this.readStored(ctx);
+export type ChildPage = ReturnType<typeof childPage>;
+
+export function childPage(id: string, delegation: Delegation, { theme, redraw }: ScreenHost, ctx: ExtensionContext) {
+	const conversation = createConversation();
+	const pagers = { transcript: createPager(theme, "end"), diff: createPager(theme, "top") };
+	let showing: keyof typeof pagers = "transcript";
+	let diff = linesOf("Reading the changes…", "dim");
+	let placeholder = linesOf("Reading the transcript…", "dim");
+
+	// The session is kept after the child has ended, so that its last message is read too.
+	let session = delegation.session(id);
+	const unsubscribe = delegation.subscribe(() => {
+		session = delegation.session(id) ?? session;
+	});
+	const frames = setInterval(() => delegation.session(id) && redraw(), FRAME_MS);
+
+	async function readStored(): Promise<Line[]> {
+		const entries = await delegation.transcript(id, ctx);
+		if (!session) conversation.read(entries.toReversed());
+		return linesOf(delegation.find(id)?.model ? "Its transcript is gone." : "It has not begun.", "dim");
+	}
+	const asLines = (error: unknown) => linesOf(messageOf(error), "error");
+	if (!session) {
+		void readStored()
+			.catch(asLines)
+			.then((lines) => {
+				placeholder = lines;
+				redraw();
+			});
 	}
 
-	get pager(): Pager {
-		return this.pagers[this.showing];
-	}
-
-	/** Call after each of the child's events: a short run may come and go between two frames. */
-	follow(): void {
-		this.session = this.delegation.session(this.id) ?? this.session;
-	}
-
-	/** The diff is read afresh each time that it is shown. */
-	async toggleDiff(): Promise<void> {
-		this.showing = this.showing === "diff" ? "transcript" : "diff";
-		if (this.showing === "transcript") return;
-		try {
-			const diff = await this.delegation.diff(this.id);
-			this.diff = diff ? diffLines(diff) : linesOf("No changes to show.", "dim");
-		} catch (error) {
-			this.diff = linesOf(messageOf(error), "error");
-		}
-		this.pagers.diff.scroll(-Infinity);
-		this.host.tui.requestRender();
-	}
-
-	render(width: number, height: number): string[] {
-		const lines = this.showing === "diff" ? this.diff : this.conversation.lines(this.session);
-		return this.pager.render(lines.length > 0 ? lines : linesOf(this.whyEmpty, "dim"), width, height);
-	}
-
-	private async readStored(ctx: ExtensionContext): Promise<void> {
-		try {
-			this.conversation.read((await this.delegation.transcript(this.id, ctx)).toReversed());
-			if (this.delegation.find(this.id)?.model) this.whyEmpty = "Its transcript is gone.";
-		} catch (error) {
-			this.whyEmpty = messageOf(error);
-		}
-		this.host.tui.requestRender();
-	}
+	return {
+		showing: () => showing,
+		pager: () => pagers[showing],
+		toggleOutput: conversation.toggleOutput,
+		/** The diff is read afresh each time that it is shown. */
+		async toggleDiff() {
+			showing = showing === "diff" ? "transcript" : "diff";
+			if (showing === "transcript") return;
+			diff = await delegation.diff(id).then(diffLines, asLines);
+			pagers.diff.scroll(-Infinity);
+			redraw();
+		},
+		render(width: number, height: number): string[] {
+			const lines = showing === "diff" ? diff : conversation.lines(session);
+			return pagers[showing].render(lines.length > 0 ? lines : placeholder, width, height);
+		},
+		dispose() {
+			clearInterval(frames);
+			unsubscribe();
+		},
+	};
 }
 
-/** Between a file's `diff` line and its first hunk, `+++` and `---` are not changes. */
 function diffLines(diff: string): Line[] {
+	if (!diff) return linesOf("No changes to show.", "dim");
 	const colors: Record<string, ThemeColor> = { "+": "toolDiffAdded", "-": "toolDiffRemoved", "@": "dim" };
-	let isHeader = true;
+	const colorOf = (line: string) => (/^(?:diff|---|\+\+\+) /.test(line) ? "accent" : colors[line.charAt(0)]);
 	return diff
 		.trimEnd()
 		.split("\n")
-		.flatMap((line) => {
-			isHeader = line.startsWith("diff ") || (isHeader && !line.startsWith("@@"));
-			return linesOf(line, isHeader ? "accent" : (colors[line.charAt(0)] ?? "toolDiffContext"));
-		});
+		.flatMap((line) => linesOf(line, colorOf(line) ?? "toolDiffContext"));
 }

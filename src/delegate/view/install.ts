@@ -26,21 +26,19 @@ export function installView(pi: ExtensionAPI, delegation: Delegation): void {
 	let warned: Promise<void> | undefined;
 
 	/** Setting the line makes Pi draw everything again. The clock keeps the seconds moving. */
-	function redraw(): void {
+	async function redraw(): Promise<void> {
+		cards ??= await loadCards();
 		const live = delegation.live();
 		clearTimeout(clock);
 		if (ctx?.mode !== "tui") return;
-		ctx.ui.setWidget(LINE_WIDGET, cards?.lineAboveEditor(live, VIEWER_KEY.toUpperCase()));
+		ctx.ui.setWidget(LINE_WIDGET, cards.lineAboveEditor(live, VIEWER_KEY.toUpperCase()));
 		if (live.length > 0) clock = setTimeout(redraw, 1000).unref();
 	}
 
 	/** Draws nothing until the cards are loaded. */
 	function card(create: (loaded: typeof Cards) => Component): Component {
 		if (cards) return create(cards);
-		void loadCards().then((loaded) => {
-			cards = loaded;
-			redraw();
-		});
+		void redraw();
 		let component: Component | undefined;
 		return {
 			render(width) {
@@ -71,7 +69,7 @@ export function installView(pi: ExtensionAPI, delegation: Delegation): void {
 
 	delegation.subscribe((child, { type }) => {
 		const shownOn = ctx;
-		if (shownOn?.mode === "tui") redraw();
+		if (shownOn?.mode === "tui") void redraw();
 		else if (shownOn && type === "ended") warned = loadWording().then(({ sayWarnings }) => sayWarnings(shownOn, child));
 	});
 	pi.on("session_start", (_event, started) => {

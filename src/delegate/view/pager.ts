@@ -17,6 +17,8 @@ interface Place {
 	row: number;
 }
 
+const START: Place = { line: 0, row: 0 };
+
 /** Longer lines are split, since a line is wrapped whole. */
 const PIECE = /.{1,2000}/gsu;
 
@@ -25,53 +27,54 @@ export function linesOf(text: string, color: ThemeColor): Line[] {
 	return pieces.map((piece) => ({ text: piece, color }));
 }
 
-export class Pager {
+/** Rows after the first keep the line's indent. */
+export function wrapLine(text: string, width: number): string[] {
+	const plain = printable(text).replaceAll("\t", "   ");
+	const indent = " ".repeat(Math.max(0, Math.min(plain.search(/\S/), Math.floor(width / 2) - 1)));
+	return wrapTextWithAnsi(plain.slice(indent.length), width - indent.length).map((row) => indent + row);
+}
+
+export function createPager(theme: Theme, start: "top" | "end") {
 	/** The first row in view. While it is absent, the view stays at the end as the text grows. */
-	private top: Place | undefined;
-	private rowsToMove = 0;
-	private readonly theme: Theme;
+	let top = start === "top" ? START : undefined;
+	let rowsToMove = 0;
 
-	constructor(theme: Theme, start: "top" | "end") {
-		this.theme = theme;
-		this.top = start === "top" ? { line: 0, row: 0 } : undefined;
-	}
+	return {
+		isAtEnd: () => top === undefined,
+		scroll(rows: number): void {
+			rowsToMove = Number.isFinite(rows) ? rowsToMove + rows : 0;
+			if (!Number.isFinite(rows)) top = rows < 0 ? START : undefined;
+		},
+		render(lines: Lines, width: number, height: number): string[] {
+			const wrapped = new Map<number, string[]>();
+			function rowsOf(index: number): string[] {
+				const line = wrapped.has(index) ? undefined : lines.at(index);
+				if (line)
+					wrapped.set(
+						index,
+						wrapLine(line.text, width).map((row) => theme.fg(line.color, row)),
+					);
+				return wrapped.get(index) ?? [""];
+			}
+			function moved(from: Place, by: number): Place {
+				let [line, row] = [from.line, from.row + by];
+				while (row < 0 && line > 0) row += rowsOf(--line).length;
+				while (line < lines.length && row >= rowsOf(line).length) row -= rowsOf(line++).length;
+				return { line, row: Math.max(0, row) };
+			}
 
-	get isAtEnd(): boolean {
-		return this.top === undefined;
-	}
+			const lastPage = moved({ line: lines.length, row: 0 }, -height);
+			const wanted = moved(top ?? lastPage, rowsToMove);
+			const reachesEnd = (wanted.line - lastPage.line || wanted.row - lastPage.row) >= 0;
+			top = reachesEnd ? undefined : wanted;
+			rowsToMove = 0;
 
-	scroll(rows: number): void {
-		this.rowsToMove = Number.isFinite(rows) ? this.rowsToMove + rows : 0;
-		if (!Number.isFinite(rows)) this.top = rows < 0 ? { line: 0, row: 0 } : undefined;
-	}
-
-	render(lines: Lines, width: number, height: number): string[] {
-		const wrapped = new Map<number, string[]>();
-		const rowsOf = (index: number): string[] => {
-			const known = wrapped.get(index);
-			if (known) return known;
-			const { text, color } = lines.at(index) ?? { text: "", color: "text" };
-			const plain = wrapTextWithAnsi(printable(text).replaceAll("\t", "   "), Math.max(2, width));
-			const rows = plain.map((row) => this.theme.fg(color, row));
-			wrapped.set(index, rows);
-			return rows;
-		};
-		const moved = (from: Place, by: number): Place => {
-			let [line, row] = [from.line, from.row + by];
-			while (row < 0 && line > 0) row += rowsOf(--line).length;
-			while (line < lines.length && row >= rowsOf(line).length) row -= rowsOf(line++).length;
-			return { line, row: Math.max(0, row) };
-		};
-
-		const lastPage = moved({ line: lines.length, row: 0 }, -height);
-		const wanted = moved(this.top ?? lastPage, this.rowsToMove);
-		const reachesEnd = (wanted.line - lastPage.line || wanted.row - lastPage.row) >= 0;
-		const top = reachesEnd ? lastPage : wanted;
-		this.top = reachesEnd ? undefined : wanted;
-		this.rowsToMove = 0;
-
-		const rows: string[] = [];
-		for (let line = top.line; line < lines.length && rows.length < top.row + height; line++) rows.push(...rowsOf(line));
-		return rows.slice(top.row, top.row + height);
-	}
+			const first = top ?? lastPage;
+			const rows: string[] = [];
+			for (let line = first.line; line < lines.length && rows.length < first.row + height; line++) {
+				rows.push(...rowsOf(line));
+			}
+			return rows.slice(first.row, first.row + height);
+		},
+	};
 }

@@ -1,7 +1,7 @@
-import { visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
+import { visibleWidth } from "@earendil-works/pi-tui";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { linesOf, Pager } from "../../../src/delegate/view/pager.ts";
+import { createPager, linesOf, wrapLine } from "../../../src/delegate/view/pager.ts";
 import { wrapUnderColumn } from "../../../src/ui/columns.ts";
 
 const theme = { fg: (_color, text) => text };
@@ -14,8 +14,8 @@ test("any scrolling shows the same rows as wrapping the whole text would", () =>
 	const [width, height] = [20, 6];
 	fc.assert(
 		fc.property(fc.array(line, { minLength: 1 }), fc.array(move), (texts, moves) => {
-			const all = texts.flatMap((text) => wrapTextWithAnsi(text, width));
-			const pager = new Pager(theme, "top");
+			const all = texts.flatMap((text) => wrapLine(text, width));
+			const pager = createPager(theme, "top");
 			let top = 0;
 			for (const rows of moves) {
 				pager.scroll(rows);
@@ -30,7 +30,7 @@ test("any scrolling shows the same rows as wrapping the whole text would", () =>
 test("a frame reads only the lines in view, and follows the end until the user scrolls up", () => {
 	let reads = 0;
 	const lines = (length) => ({ length, at: (index) => ({ text: `${++reads && index}`, color: "text" }) });
-	const pager = new Pager(theme, "end");
+	const pager = createPager(theme, "end");
 	expect(pager.render(lines(1e6), 80, 2)).toEqual(["999998", "999999"]);
 	expect(reads).toBe(2);
 	expect(pager.render(lines(1e6 + 1), 80, 2)).toEqual(["999999", "1000000"]);
@@ -39,9 +39,13 @@ test("a frame reads only the lines in view, and follows the end until the user s
 	expect(pager.render(lines(2e6), 80, 2)).toEqual(["999998", "999999"]);
 });
 
+test("a wrapped line keeps its indent", () => {
+	expect(wrapLine("  一二三四五 six", 12)).toEqual(["  一二三四五", "  six"]);
+});
+
 test("no control code of a model's reaches the terminal", () => {
 	const text = "a\u001b[2Jb\u001b]0;title\u0007c\rd\u009b1me\u001b\n[31mf\u202eg";
-	expect(new Pager(theme, "top").render(linesOf(text, "text"), 80, 5)).toEqual(["abcde", "[31mfg"]);
+	expect(createPager(theme, "top").render(linesOf(text, "text"), 80, 5)).toEqual(["abcde", "[31mfg"]);
 });
 
 test("a wrapped line fits, stays under its column and loses nothing", () => {
