@@ -8,7 +8,7 @@ import type { ReplyEvents } from "../host/stream.ts";
 const LONGEST_PREAMBLE = 1300;
 
 /** A call written as text can be long, and is recovered only when the reply ends. */
-const CALL_MARKUP = /DSML|<\W{0,3}(?:invoke|tool|function)/;
+const CALL_MARKUP = /<\W{0,4}(?:DSML|invoke\b|tool[_▁]|function_call)/;
 
 export async function* withoutDraft(events: ReplyEvents): ReplyEvents {
 	let held: AssistantMessageEvent[] | undefined = [];

@@ -35,11 +35,15 @@ describe("view", () => {
 
 	test("clips long output, and reaches lines past Pi's read limit", async () => {
 		const lines = Array.from({ length: 5000 }, (_, index) => `line ${index + 1}`);
-		const { editor } = await startEditor({ files: { "long.txt": lines.join("\n"), "wide.txt": "x".repeat(60_000) } });
+		const { editor, write } = await startEditor({
+			files: { "long.txt": lines.join("\n"), "wide.txt": "x".repeat(60_000) },
+		});
 		expect(await editor("view", "long.txt")).toMatch(/^[^\n]*5000 lines\):\n[\s\S]{16000}<response clipped>/);
 		expect(await editor("view", "long.txt", { view_range: [4999, -1] })).toMatch(
 			/ {2}4999 {2}line 4999\n {2}5000 {2}line 5000\n$/,
 		);
+		write("ended.txt", `${lines.join("\n")}\n`);
+		expect(await editor("view", "ended.txt")).toContain("a total of 5001 lines");
 		expect(await editor("view", "wide.txt")).toContain("<response clipped>");
 	});
 
