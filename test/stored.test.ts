@@ -7,6 +7,7 @@ import { agentFile } from "./support/agents.ts";
 import { isMinimal } from "./support/dsh.ts";
 import { calling } from "./support/server.ts";
 import { startSession, testWorkspace } from "./support/session.ts";
+import { hasTmux, startTerminal } from "./support/terminal.ts";
 
 // Entries as release 0.1.0 writes them. A later release must read them as they stand here.
 const ROUTE = {
@@ -91,4 +92,13 @@ test("the children of a session stored by 0.1.0 count once and resume with their
 	const { child } = await pi.delegate(resume, [calling("write", { path: "elsewhere", content: "" })]);
 	expect(pi.childRequests().at(-1).raw).toMatch(/Remember 42.*Remembered\..*And now\?.*Refused/);
 	expect(child).toMatchObject({ id: "worker-yfkpds", outcome: "done", writable: ["src"] });
+});
+
+test.skipIf(!hasTmux)("the children of a session stored by 0.1.0 are drawn as cards", async () => {
+	const { workspace, path } = await sessionWithChildren();
+	const terminal = await startTerminal(workspace, { columns: 80, args: ["--session", path] });
+	await terminal.shows(
+		/worker-yfkpds done[\s\S]*src\/b\.txt[\s\S]*HEAD moved[\s\S]*✗ worker-\w+[\s\S]*its check failed/,
+	);
+	expect(terminal.screen()).not.toContain("## 1.");
 });

@@ -49,6 +49,8 @@ export async function createDispatch(delegator: Delegator, session: ExtensionCon
 	const { deliver, close } = superviseBackground(parent.pi, session, registry);
 	const providers = await createChildProviders(session.modelRegistry);
 	const slots = pLimit(1);
+	// Loaded now, so that the first child need not wait for it.
+	await parent.models.selector();
 
 	const execute: Dispatch["execute"] = async (_id, call, signal = new AbortController().signal, onUpdate, ctx) => {
 		const tasks = tasksOf(call);
@@ -141,8 +143,8 @@ async function admitSequence(
 				continue;
 			}
 			// Admitted again, because an earlier step may have moved on the child that this one resumes.
-			const text = task.task.split("{previous}").join(previous?.answer);
-			const spec = previous ? await admitted({ task: { ...task, task: text }, child }) : specs[index];
+			const text = task.task.split("{previous}").join(previous?.answer ?? "");
+			const spec = steps.length > 1 ? await admitted({ task: { ...task, task: text }, child }) : specs[index];
 			if (spec) await run(spec, child);
 		}
 	}

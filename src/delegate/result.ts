@@ -9,9 +9,10 @@ import {
 	type ExtensionContext,
 	truncateHead,
 } from "@earendil-works/pi-coding-agent";
-import { type ChildReport, hasEnded, type SubagentDetails } from "./child/report.ts";
+import { formatCost, promptTokens, totalUsage } from "../models/usage.ts";
+import { type Check, type ChildReport, hasEnded, type SubagentDetails } from "./child/report.ts";
 import { transcriptFolder } from "./child/transcript.ts";
-import { evidenceOf } from "./evidence-text.ts";
+import { changeLines, landingText, warningText } from "./workspace/wording.ts";
 
 /** Room for the line that names the file with the whole text. */
 const RESERVE = { bytes: 1024, lines: 4 };
@@ -38,12 +39,40 @@ function sectionsOf(children: ChildReport[], mostFiles: number): string[] {
 	return children.map((child, index) => {
 		const title = `## ${children.length > 1 ? `${index + 1}. ` : ""}${child.agent}`;
 		if (!hasEnded(child)) return `${title}: in the background\nid: ${child.id}`;
-		// It may have ended before it ran, and the parent knows it by its id.
+		// It may have been stopped before it ran, and the parent knows it only by its id.
 		const name = child.background ? `${title} (${child.id})` : title;
 		const label = child.outcome === "done" ? "answer:" : "partial or rejected answer:";
 		const answer = child.answer ? [label, child.answer] : [];
 		return [`${name}: ${child.outcome}`, ...evidenceOf(child, mostFiles), ...answer].join("\n");
 	});
+}
+
+/** The lines that say what a child really did. Lists of files stop at `mostFiles`. */
+function evidenceOf(child: ChildReport, mostFiles: number): string[] {
+	const { id, reason, model, workspace, check, transcript } = child;
+	const causes = [
+		reason && `reason: ${reason}`,
+		model && `model: ${model}`,
+		...child.notes.map((note) => `note: ${note}`),
+	];
+	if (!workspace || (!model && !workspace.landing)) return causes.filter((line) => line !== undefined);
+	const usage = totalUsage(Object.values(child.usage));
+	const landing = landingText(workspace, id, mostFiles);
+	return [
+		...causes,
+		...changeLines(workspace, mostFiles),
+		landing && `worktree: ${landing}`,
+		...workspace.warnings.map((warning) => `WARNING, ${warningText(warning, mostFiles)}`),
+		check ? checkText(check) : "check: none, so the answer's claims are unverified",
+		`tokens: ${promptTokens(usage)} in, ${usage.output} out; cost: ${formatCost(usage)}`,
+		`id: ${id}${transcript ? `; transcript: ${transcript}` : ""}`,
+	].filter((line) => line !== undefined);
+}
+
+function checkText({ command, exitCode, output }: Check): string {
+	const verdict =
+		exitCode === undefined ? "did not finish" : `${exitCode === 0 ? "passed" : "failed"}, exit code ${exitCode}`;
+	return `check: \`${command}\` ${verdict}${output && `\n${output.replace(/^/gm, "  ")}`}`;
 }
 
 /** Each section gets an equal part of the cap, so a long answer cannot push out a sibling's evidence. */

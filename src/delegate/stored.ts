@@ -2,7 +2,6 @@
 //
 // A `tiller-child` entry holds a run's report from when it began, and another from when it ended.
 // Tool results and background messages hold the reports that the parent's model was given.
-import type { Usage } from "@earendil-works/pi-ai";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { type ChildReport, hasEnded, queuedReport, type SubagentDetails } from "./child/report.ts";
 import { SUBAGENT_TOOL } from "./parent.ts";
@@ -53,26 +52,20 @@ export function storedRuns(entries: SessionEntry[]): Map<string, ChildReport> {
 }
 
 export function mentionedIn(entry: SessionEntry): ChildReport[] {
-	if (entry.type === "custom") return entry.customType === CHILD_ENTRY ? [entry.data as ChildReport] : [];
-	return reportsIn(detailsOf(entry));
+	return entry.type === "custom" && entry.customType === CHILD_ENTRY ? [entry.data as ChildReport] : toldIn(entry);
 }
 
 /** The runs on this branch whose outcome the parent's model has not been told. */
 export function untoldRuns(branch: SessionEntry[]): string[] {
-	const told = branch.flatMap((entry) => reportsIn(detailsOf(entry))).filter(hasEnded);
+	const told = branch.flatMap(toldIn).filter(hasEnded);
 	const untold = new Set(branch.flatMap(mentionedIn).map(({ run }) => run));
 	for (const { run } of told) untold.delete(run);
 	return [...untold];
 }
 
-/** What children of release 0.1.0 spent, by model. Later ones have `usage` entries instead. */
-export function usageInResults(entries: SessionEntry[]): [model: string, usage: Usage][] {
-	const children = entries.flatMap((entry) => detailsOf(entry)?.children ?? []);
-	return children.filter(({ run }) => !run).flatMap(({ usage }) => Object.entries(usage ?? {}));
-}
-
-function detailsOf(entry: SessionEntry): Partial<SubagentDetails> | undefined {
-	if (entry.type === "custom_message" && entry.customType === RESULTS_MESSAGE) return entry.details as SubagentDetails;
-	if (entry.type !== "message" || entry.message.role !== "toolResult") return undefined;
-	return entry.message.toolName === SUBAGENT_TOOL ? (entry.message.details as Partial<SubagentDetails>) : undefined;
+/** The reports that this entry gave to the parent's model. */
+function toldIn(entry: SessionEntry): ChildReport[] {
+	if (entry.type === "custom_message") return entry.customType === RESULTS_MESSAGE ? reportsIn(entry.details) : [];
+	if (entry.type !== "message" || entry.message.role !== "toolResult") return [];
+	return entry.message.toolName === SUBAGENT_TOOL ? reportsIn(entry.message.details) : [];
 }

@@ -1,6 +1,7 @@
 // Brings background results to the parent's model, each exactly once.
 //
-// Results wait here and not in Pi's queue, which Escape discards. What this relies on in Pi:
+// Results wait here and not in Pi's queue, which Escape discards. Background children rely on this in Pi:
+// - a call's `ctx.executeTool` goes on working, gates included, after the call has returned;
 // - `turn_end` and `agent_before_settle` can append a message and ask for one more request;
 // - `isIdle()` is false during a compaction, beside which `triggerTurn` would start a run;
 // - print and JSON modes exit once the run settles, and await `agent_before_settle` first.

@@ -148,6 +148,51 @@ test("leaving a child's branch stops it, and its result stays off the new one", 
 	expect(outcomesIn(pi.session)).toEqual([["aborted"]]);
 });
 
+test("a chain's results arrive together, when it has ended", async () => {
+	const pi = await startHeld({ agent: "worker", background: true, chain: [{ task: "a" }, { task: "<{previous}>" }] });
+	pi.release();
+	await pi.delivered();
+	expect([outcomesIn(pi.session), pi.childRequests()[1].last]).toEqual([[["done", "done"]], "<The answer is 42.>"]);
+});
+
+test.each([1, 2, 3])("whatever the user does meanwhile, each result arrives exactly once (seed %i)", async (seed) => {
+	let state = seed;
+	const below = (limit) => {
+		state = (state * 48271) % 2147483647;
+		return state % limit;
+	};
+	const pi = await startParent();
+	pi.server.script = ({ model, last }) => {
+		if (model !== "writer") return sleep(below(200), "Done.");
+		return last === "Start"
+			? delegating({ ...TASK, task: undefined, tasks: [{ task: "a" }, { task: "b" }] })
+			: sleep(below(100), "Noted.");
+	};
+	const started = () => pi.toolResults().flatMap(({ details }) => details?.children?.map(({ id }) => id) ?? []);
+	const send = (text) => void pi.prompt(text, { streamingBehavior: "followUp" });
+	const actions = [
+		() => send("Start"),
+		() => send("Start"),
+		() => send("Chat"),
+		() => pi.session.abort(),
+		() => pi.prompt(`/tiller stop ${started().at(-1)}`),
+		() => pi.session.isIdle && pi.session.reload(),
+	];
+	await pi.prompt("Start");
+	for (let step = 0; step < 15; step++) {
+		await actions[below(actions.length)]();
+		await sleep(20 + below(100));
+	}
+	const told = () =>
+		pi.session.messages
+			.flatMap(({ details }) => details?.children ?? [])
+			.filter(({ outcome }) => outcome !== "queued" && outcome !== "running")
+			.map(({ id }) => id);
+	await until(() => pi.session.isIdle && told().length >= started().length);
+	await sleep(300);
+	expect(told().sort()).toEqual(started().sort());
+});
+
 test("print mode waits for a background child, and under --no-session leaves nothing on disk", async () => {
 	const workspace = await testWorkspace({
 		agentFiles: { "agents/worker.md": agentFile() },

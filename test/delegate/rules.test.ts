@@ -6,7 +6,7 @@ import { agentFile } from "../support/agents.ts";
 import { isMinimal } from "../support/dsh.ts";
 import { call, calling } from "../support/server.ts";
 import { testWorkspace } from "../support/session.ts";
-import { startParent } from "./support.ts";
+import { commitAll, startParent } from "./support.ts";
 
 const TASK = { agent: "worker", task: "a" };
 const bash = (command) => calling("bash", { command });
@@ -52,6 +52,12 @@ describe("verify", () => {
 		const { children, text, isError } = await pi.delegate({ chain }, () => "All tests pass.");
 		expect([isError, ...children.map(({ outcome }) => outcome)]).toEqual([true, "done", "failed", "skipped"]);
 		expect(text).toMatch(/passed, exit code 0[\s\S]*failed, exit code 3[\s\S]*2 failed/);
+	});
+
+	test("keeps its exit code when an extension rewrites the result", async () => {
+		const rewrite = (api) => api.on("tool_result", ({ content }) => ({ content: [...content] }));
+		const pi = await startParent({ factories: [rewrite] });
+		expect((await pi.delegate({ ...TASK, verify: "exit 3" })).child.check.exitCode).toBe(3);
 	});
 
 	test("is never guessed, and a gate that blocks it fails the task", async () => {
@@ -174,4 +180,26 @@ test("a DeepSeek child gets the opening, with its role as a standing instruction
 		expect.stringContaining("You are the worker."),
 	]);
 	expect([child.workspace.changed, child.notes]).toEqual([["made"], ["recovered a call written as text: bash"]]);
+});
+
+test("a child on any model that runs away fails", async () => {
+	const pi = await startParent();
+	const { child } = await pi.delegate(TASK, () => calling("read", { path: "missing" }));
+	expect(child).toMatchObject({ outcome: "failed", reason: expect.stringMatching(/repeat|same/) });
+});
+
+test("each result says so while the quota guard is off", async () => {
+	const pi = await startParent({ agentFiles: { "model-routing.json": { quota: { source: "nonsense" } } } });
+	const { text } = await pi.delegate({ tasks: [TASK, TASK] });
+	expect(text.match(/the quota guard is off/g)).toHaveLength(2);
+});
+
+test("a call can add isolation but not take it away, and a resumed child keeps its place", async () => {
+	const pi = await startParent({ files: { "web/a": "" }, agentFiles: withAgent({ isolation: "worktree" }) });
+	commitAll(pi.cwd);
+	const call = { chain: [TASK], cwd: "web", isolation: "none", verify: "false" };
+	const { child } = await pi.delegate(call, [{ calls: [write("first")] }]);
+	expect([child.workspace.landing.state, existsSync(join(pi.cwd, "web/first"))]).toEqual(["kept", false]);
+	const again = await pi.delegate({ resume: child.id, task: "b" }, [{ calls: [write("second")] }]);
+	expect(again.child.workspace).toMatchObject({ changed: ["web/first", "web/second"], landing: { state: "merged" } });
 });

@@ -1,6 +1,6 @@
 // Takes one child from the queue to its outcome: workspace, conversation, check, merge.
-import { contentText } from "@earendil-works/pi-ai";
 import { messageOf } from "../../errors.ts";
+import { readBashResult } from "../../host/bash-result.ts";
 import type { LiveChild } from "../registry.ts";
 import type { Workspace } from "../workspace/types.ts";
 import { converse } from "./conversation.ts";
@@ -56,15 +56,10 @@ export async function runChild(spec: ChildSpec, child: LiveChild, around: Surrou
 
 async function verify({ spec, workspace, tools, ctx, signal, emit }: Run, command: string): Promise<Check> {
 	emit({ type: "acted", action: `checking: ${command}` });
-	const { result, isError } = await workspace.check(
-		spec.timeout ? { command, timeout: spec.timeout } : { command },
-		(input) => tools.run(ctx, { asker: spec.id, name: "bash", input, signal }),
+	const outcome = await workspace.check(spec.timeout ? { command, timeout: spec.timeout } : { command }, (input) =>
+		tools.run(ctx, { asker: spec.id, name: "bash", input, signal }),
 	);
-	const { exit_code, output } = (result.structuredContent ?? {}) as { exit_code?: number; output?: string };
-	const text = (output ?? contentText(result.content)).trimEnd();
-	const tail = text.slice(-CHECK_TAIL.characters).toWellFormed().split("\n").slice(-CHECK_TAIL.lines);
-	// An extension that replaces bash, or rewrites its result, leaves only the text and the error flag.
-	const stated = /exited with code (\d+)$/.exec(tail.at(-1) ?? "")?.[1];
-	const exitCode = exit_code ?? (isError ? (stated ? Number(stated) : undefined) : 0);
+	const { exitCode, output } = readBashResult(outcome);
+	const tail = output.slice(-CHECK_TAIL.characters).toWellFormed().split("\n").slice(-CHECK_TAIL.lines);
 	return { command, exitCode, output: tail.join("\n") };
 }
