@@ -4,8 +4,6 @@ import type { SessionEntry, SessionMessageEntry } from "@earendil-works/pi-codin
 import type { ModelId } from "../config/model-ref.ts";
 import { branchReducer, type History, newestEntry } from "./history.ts";
 
-export type Branch = readonly SessionEntry[];
-
 export type ReplyEntry = SessionMessageEntry & { message: AssistantMessage };
 
 export type UserEntry = SessionMessageEntry & { message: UserMessage };
@@ -35,15 +33,6 @@ export function hasToolCall(reply: AssistantMessage): boolean {
 	return reply.content.some(({ type }) => type === "toolCall");
 }
 
-export function asHistory(source: Branch | History): History {
-	if ("getEntry" in source) return source;
-	const byId = new Map(source.map((entry) => [entry.id, entry]));
-	return {
-		getLeafEntry: () => source.at(-1),
-		getEntry: (id) => byId.get(id),
-	};
-}
-
 const newestData = branchReducer<Record<string, unknown>>({}, (data, entry) =>
 	entry.type === "custom" && entry.customType.startsWith("tiller-")
 		? { ...data, [entry.customType]: entry.data }
@@ -51,8 +40,8 @@ const newestData = branchReducer<Record<string, unknown>>({}, (data, entry) =>
 );
 
 /** The data of the newest custom entry of one of our types, which all start with "tiller-". */
-export function lastStored<Data>(history: Branch | History, customType: string): Data | undefined {
-	return newestData(asHistory(history))[customType] as Data | undefined;
+export function lastStored<Data>(history: History, customType: string): Data | undefined {
+	return newestData(history)[customType] as Data | undefined;
 }
 
 const removedTools = branchReducer<string[]>([], (removed, entry) => {
@@ -64,6 +53,6 @@ const removedTools = branchReducer<string[]>([], (removed, entry) => {
 });
 
 /** Whether the last thing that the branch records about a tool is its removal. */
-export function wasTakenAway(history: Branch | History, tool: string): boolean {
-	return removedTools(asHistory(history)).includes(tool);
+export function wasTakenAway(history: History, tool: string): boolean {
+	return removedTools(history).includes(tool);
 }

@@ -5,7 +5,7 @@ import {
 	type SessionEntry,
 	VIRTUAL_MODEL_STATE_ENTRY,
 } from "@earendil-works/pi-coding-agent";
-import { asHistory, type Branch, lastStored } from "../branch/entries.ts";
+import { lastStored } from "../branch/entries.ts";
 import { type History, newestEntry } from "../branch/history.ts";
 import { type ModelId, type ModelRef, sameModel } from "../config/model-ref.ts";
 import type { Role } from "../config/routing.ts";
@@ -66,11 +66,11 @@ export function isStateEntry(entry: SessionEntry): entry is StateEntry {
 
 const lastStateEntry = newestEntry(isStateEntry);
 
-export function routeStateOf(history: Branch | History): RouteState | undefined {
-	return lastStateEntry(asHistory(history))?.data?.state;
+export function routeStateOf(history: History): RouteState | undefined {
+	return lastStateEntry(history)?.data?.state;
 }
 
-export function pinnedRole(history: Branch | History): Role | undefined {
+export function pinnedRole(history: History): Role | undefined {
 	return lastStored<{ role?: Role }>(history, PIN_ENTRY)?.role;
 }
 

@@ -2,7 +2,7 @@
 import { type Clause, findTerm } from "./clauses.ts";
 import type { Order, Verb } from "./orders.ts";
 import type { Request } from "./request.ts";
-import { has, isNoun, type Tag, type Term } from "./terms.ts";
+import { has, isNoun, mentions, type Tag, type Term } from "./terms.ts";
 import type { Band } from "./types.ts";
 
 type Leaning = [band: Band, weight: number];
@@ -55,7 +55,7 @@ export function bandOf({ clauses, terms, pastedError }: Request): { band: Band; 
 	// "帮我改一下" points at work that it doesn't name.
 	else if (terms.every((term) => has(term, "filler", "lead", "approval", "revise", "look"))) votes.length = 0;
 	if (votes.length === 0) {
-		const describes = terms.length > 5 && terms.some(isNoun) && !terms.some((term) => has(term, "approval"));
+		const describes = terms.length > 5 && terms.some(isNoun) && !mentions(terms, "approval");
 		return describes
 			? { band: "spec", cues: ["describes a situation"] }
 			: { band: "weak", cues: ["no kind of work named"] };
@@ -83,10 +83,9 @@ export function namesWork(order: Order): boolean {
 function leaningOf({ verb, term, object, rest }: Order): Leaning {
 	if (has(object, "chore") && has(term, "build", "write", "revise", "remove")) return ["weak", 3];
 	if (term.text === "build" && rest.length < 3 && !has(object, "interface")) return LEANINGS.command;
-	if (/^(?:give|provide|do a|给)/.test(term.text) && rest.slice(0, 5).some((each) => has(each, "answer")))
-		return LEANINGS.inquire;
+	if (/^(?:give|provide|do a|给)/.test(term.text) && mentions(rest.slice(0, 5), "answer")) return LEANINGS.inquire;
 	if (has(term, "build", "write", "design") && /^(?:plan|计划|方案)$/.test(object?.text ?? "")) return LEANINGS.plan;
-	if (has(term, "revise", "change") && rest.slice(0, 6).some((each) => has(each, "upkeep"))) return LEANINGS.maintain;
+	if (has(term, "revise", "change") && mentions(rest.slice(0, 6), "upkeep")) return LEANINGS.maintain;
 	return (has(term, "remove", "rework") || term.text === "优化") && has(object, "interface")
 		? LEANINGS.change
 		: LEANINGS[verb];

@@ -1,6 +1,6 @@
 // Cuts prose at punctuation and at words such as "and", and finds what each piece orders or asks.
 import { isPreamble, type Order, ordersOf } from "./orders.ts";
-import { has, isChinese, type Tag, type Term, termsOf } from "./terms.ts";
+import { has, isChinese, mentions, type Tag, type Term, termsOf } from "./terms.ts";
 
 export interface Clause {
 	terms: Term[];
@@ -37,7 +37,7 @@ function readClause(terms: Term[]): Clause {
 	const question = opens ? terms[at] : terms.find((term) => has(term, "question", "choice"));
 	if (!question) {
 		// "Can you add a route?" only looks like a question.
-		const isPolite = orders.length > 0 && terms.some((term) => has(term, "lead"));
+		const isPolite = orders.length > 0 && mentions(terms, "lead");
 		const mark = isPolite ? undefined : terms.find((term) => has(term, "asking"));
 		return { terms, orders: mark && isChinese(mark.text) ? [] : orders, question: mark };
 	}

@@ -1,5 +1,5 @@
 // Finds the verbs of a clause that tell the agent to do something, and what each acts on.
-import { has, isChinese, isNoun, LEXICON, type Term } from "./terms.ts";
+import { has, isChinese, isNoun, LEXICON, mentions, type Term } from "./terms.ts";
 import { VERBS } from "./words/verbs.ts";
 
 export type Verb = keyof typeof VERBS;
@@ -78,7 +78,7 @@ function chineseOrders(terms: Term[]): Order[] {
 	const orders: Order[] = [];
 	// In "添加商品时报错", adding is the occasion. "创建订单失败" reports a failure.
 	const occasion = terms.findIndex((term) => has(term, "moment"));
-	const reports = terms.slice(-2).some((term) => has(term, "defect")) && !terms.some((term) => has(term, "lead"));
+	const reports = mentions(terms.slice(-2), "defect") && !mentions(terms, "lead");
 	let muted = occasion >= 0;
 	for (const [at, term] of terms.entries()) {
 		const [before, rest, verb] = [terms.slice(0, at), terms.slice(at + 1), verbOf(term)];
@@ -91,10 +91,10 @@ function chineseOrders(terms: Term[]): Order[] {
 		if (!verb || muted || isName || (reports && has(term, "build", "change", "remove", "command"))) continue;
 		// The head noun comes last, or stands before the verb in a 把 or 将 sentence.
 		const isHead = (noun: Term) => isNoun(noun) && noun.text !== "文件";
-		const fronted = before.some((each) => has(each, "source")) ? undefined : before.findLast(isHead);
+		const fronted = mentions(before, "source") ? undefined : before.findLast(isHead);
 		const isMarked =
 			before.every(isPreamble) ||
-			before.some((each) => has(each, "lead", "preposition", "source", "moment")) ||
+			mentions(before, "lead", "preposition", "source", "moment") ||
 			/[一个成为]/.test(`${term.text.at(-1)}${rest[0]?.text[0]}`);
 		orders.push({ verb, term, object: rest.findLast(isHead) ?? fronted, rest, isLoose: !isMarked });
 		// In "讲解初始化流程", what follows the inquiry is its topic.

@@ -32,6 +32,10 @@ export function has(term: Term | undefined, ...tags: Tag[]): boolean {
 	return term?.tags.some((tag) => tags.includes(tag)) ?? false;
 }
 
+export function mentions(terms: Term[], ...tags: Tag[]): boolean {
+	return terms.some((term) => has(term, ...tags));
+}
+
 export function isNoun(term: Term): boolean {
 	return has(term, "prose", "blueprint", "code", "interface", "chore", "product");
 }

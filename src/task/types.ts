@@ -14,5 +14,3 @@ export interface Classification {
 	/** Short human-readable reasons that decided it. */
 	cues: string[];
 }
-
-export type Task = Classification;

@@ -9,7 +9,7 @@ test("readers agree with Pi's own branch, however the tree grows and whenever th
 	const [newest, oldest] = [newestEntry(isEven), oldestEntry(isEven)];
 	const all = branchReducer([], (entries, entry) => [...entries, entry]);
 	const step = fc.record({ data: fc.nat(9), jump: fc.option(fc.nat(), { freq: 2 }), reads: fc.boolean() });
-	fc.assert(
+	return fc.assert(
 		fc.property(fc.array(step, { maxLength: 40 }), (steps) => {
 			const session = SessionManager.inMemory();
 			const ids = [];

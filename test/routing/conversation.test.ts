@@ -103,6 +103,15 @@ describe("escalation", () => {
 		expect(pi.notes().filter(({ text }) => text.includes("escalated after two failed tries"))).toHaveLength(1);
 	});
 
+	test.each([
+		["differs only in a level that the model lacks", { routine: "acme/tiny:low", complex: "acme/tiny:max" }, "tiny"],
+		["has no usable model", { complex: "acme/gone:max" }, "worker"],
+	])("skips a rung that %s", async (_, roles, first) => {
+		const pi = await startAuto({ agentFiles: configured({ roles: { ...ROLES, ...roles } }) });
+		await send(pi, FIX, FAILED, FAILED);
+		expect(modelsAsked(pi)).toBe(`${first},${first},strong`);
+	});
+
 	test("is undone by going back in the tree", async () => {
 		const pi = await startAuto();
 		await send(pi, FIX);

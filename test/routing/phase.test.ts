@@ -1,8 +1,7 @@
 // The phase rules on model-written messages. `conversation.test.ts` runs them through Pi.
 import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { ROLES } from "../../src/config/routing.ts";
-import { afterMessage, firstPhase } from "../../src/routing/phase.ts";
+import { afterMessage } from "../../src/routing/phase.ts";
 import { readTurn } from "../../src/task/turn.ts";
 import { EXAMPLES, linesOf } from "../task/examples.ts";
 
@@ -13,8 +12,7 @@ const DOCS = "Write a README for this project";
 const MOCKUP = { text: "Make the header look like this", hasImage: true };
 const FAILED = "still the same error";
 
-const ladderOf = (ids = {}) =>
-	Object.fromEntries(ROLES.map((role) => [role, [{ provider: "acme", id: ids[role] ?? role, thinking: "off" }]]));
+const ladderOf = (models) => (role) => models?.[role] ?? role;
 
 /** The role after each message. A message is its text, or an object with `text` and what surrounds it. */
 function rolesOf(messages, ladder = ladderOf()) {
@@ -22,7 +20,7 @@ function rolesOf(messages, ladder = ladderOf()) {
 	return messages.map((each) => {
 		const { text, answer = "Done.", ...rest } = typeof each === "string" ? { text: each } : each;
 		const message = { ...readTurn(text, answer), hasImage: false, followsReply: true, isLate: false, ...rest };
-		phase = phase ? afterMessage(phase, message, ladder) : firstPhase(message);
+		phase = afterMessage(phase, message, ladder);
 		return phase.role;
 	});
 }
@@ -135,6 +133,8 @@ describe("planning", () => {
 		["Would you like me to write a migration plan?", "ok", "plan"],
 		["Shall I start implementing?", "yes, but why Postgres?", "plan"],
 		["Shall I start implementing?", "not yet", "plan"],
+		["I've implemented the ledger.", "what is left?", "routine"],
+		["I fixed the order of the plan.", "what is left?", "plan"],
 	])("after %j, %j goes to %s", (answer, text, role) => {
 		expect(rolesOf([PLAN, { text, answer }])[1]).toBe(role);
 	});
@@ -270,6 +270,10 @@ describe("escalation", () => {
 		expect(rolesOf([FIX, FAILED, { text: FAILED, followsReply: false }]).at(-1)).toBe("routine");
 	});
 
+	it("counts a failure that came with a screenshot", () => {
+		expect(rolesOf([FIX, { text: FAILED, hasImage: true }, FAILED])).toEqual(["routine", "vision", "complex"]);
+	});
+
 	it("skips a rung with the same model", () => {
 		expect(rolesOf([FIX, FAILED, FAILED], ladderOf({ complex: "routine" })).at(-1)).toBe("plan");
 		expect(rolesOf([FIX, FAILED, FAILED], ladderOf({ complex: "routine", plan: "routine" })).at(-1)).toBe("routine");
@@ -279,7 +283,7 @@ describe("escalation", () => {
 it("a failure never moves a builder down, whatever came before", () => {
 	const texts = fc.constantFrom(FAILED, "go ahead", ...EXAMPLES.map(({ text }) => text));
 	const rungs = ["routine", "complex", "plan"];
-	fc.assert(
+	return fc.assert(
 		fc.property(fc.array(texts, { maxLength: 6 }), (earlier) => {
 			const [before, after] = rolesOf([...earlier, "go ahead", FAILED, FAILED]).slice(-2);
 			expect(rungs.indexOf(after)).toBeGreaterThanOrEqual(rungs.indexOf(before));

@@ -33,7 +33,7 @@ const WRAPPERS: Record<string, (request: string, other: string) => string> = {
 
 describe("any text", () => {
 	it("gets the same verdict twice, with a reason", () => {
-		fc.assert(
+		return fc.assert(
 			fc.property(noise, (text) => {
 				const task = classify(text);
 				expect(task.cues.length).toBeGreaterThan(0);
@@ -44,7 +44,7 @@ describe("any text", () => {
 	});
 
 	it("never both starts a task and reports a failed one", () => {
-		fc.assert(
+		return fc.assert(
 			fc.property(noise, noise, (text, lastAnswer) => {
 				const { newTask, failure } = readTurn(text, lastAnswer);
 				expect(newTask && failure).toBeUndefined();
@@ -61,7 +61,7 @@ describe("any text", () => {
 
 describe.each(Object.entries(WRAPPERS))("other requests in a %s", (_, wrap) => {
 	it("leave the verdict as it is", () => {
-		fc.assert(
+		return fc.assert(
 			fc.property(example, examples, (request, other) => {
 				expect(classify(wrap(request, other))).toEqual(classify(request));
 				expect(readTurn(wrap(request, other), "")).toEqual(readTurn(request, ""));
