@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { commitAll } from "../delegate/support.ts";
 import { agentFile, delegating } from "../support/agents.ts";
 import { isMinimal } from "../support/dsh.ts";
@@ -54,4 +54,33 @@ test("the parent keeps its lasting shell and its requests after a child had Pi's
 	expect(pi.requests[3].last).toBe("a.txt\n");
 	expect(pi.requests[5].toolResults.slice(-2)).toEqual([expect.stringContaining("/sub/a.txt"), "b.txt\n"]);
 	expect(isMinimal(pi.requests[5])).toBe(true);
+});
+
+test("a tool lent to a background child stays out of the parent's requests and session", async () => {
+	const [asked, allowed] = [Promise.withResolvers(), Promise.withResolvers()];
+	const gate = (api) =>
+		api.on("tool_call", async ({ toolName }) => {
+			if (toolName !== "ls") return;
+			asked.resolve();
+			await allowed.promise;
+		});
+	const parent = [delegating({ agent: "worker", task: "Look", background: true })];
+	const pi = await startSession({
+		model: "acme/strong",
+		files: { "a.txt": "" },
+		agentFiles: { "agents/worker.md": agentFile({ tools: "ls" }) },
+		factories: [gate],
+		script: ({ model, toolResults }) =>
+			model === "strong" ? (parent.shift() ?? "Done.") : (toolResults[0] ?? { calls: [call("ls")] }),
+	});
+	await pi.prompt("Go");
+	await asked.promise;
+	await pi.prompt("Meanwhile");
+	allowed.resolve();
+	await vi.waitUntil(() => pi.requests.at(-1).model === "strong" && pi.requests.at(-1).last.includes("a.txt"), 30_000);
+	const prefixes = pi.requests
+		.filter(({ model }) => model === "strong")
+		.map(({ system, body }) => [system, body.tools]);
+	expect(prefixes).toEqual(Array(4).fill(prefixes[0]));
+	expect(pi.session.messages.filter(({ role }) => role === "system")).toHaveLength(1);
 });
