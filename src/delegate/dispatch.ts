@@ -123,7 +123,7 @@ function endQueued(child: LiveChild, ending: Ending): void {
 	if (child.report.outcome === "queued") child.emit({ type: "ended", ...ending, at: Date.now() });
 }
 
-/** Admits a chain or a single task, and returns what runs it. One refused step stops the whole chain. */
+/** Admits a chain or a single task, and returns what runs it. A refused step stops them all. */
 async function admitSequence(
 	steps: Step[],
 	admission: Admission,

@@ -1,9 +1,9 @@
 // Delegation: the `subagent` tool runs tasks on other models, as children of this session.
 //
 // A call (tool.ts, dispatch.ts) becomes tasks (request.ts), and each is admitted as a spec
-// (admit.ts). A child (child/) runs its spec in a workspace (workspace/) and emits events, which the
-// registry (registry.ts) reduces to reports. The user watches those (view/), and the parent's model
-// gets them as the call's result (result.ts) or later as a message (background.ts).
+// (admit.ts). A child (child/) runs its spec in a workspace (workspace/) and emits events, which
+// the registry (registry.ts) reduces to reports. The user watches those (view/). The parent's model
+// gets them as the call's result (result.ts), or later as a message (background.ts).
 import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { SKILLS_DIR } from "../host/package.ts";
 import { lazy } from "../lazy.ts";
@@ -28,7 +28,7 @@ export interface Delegation extends Registry {
 	apply(id: string, ctx: ExtensionContext): Promise<ChildReport>;
 }
 
-/** Offers the tool and its skill to those with an agent file or roles. Others' requests stay as they are. */
+/** Without an agent file or roles, neither the tool nor its skill is offered. */
 export function installDelegation(parent: Parent): Delegation {
 	const { pi } = parent;
 	const registry = createRegistry(pi);

@@ -1,4 +1,4 @@
-// A child has no tools of its own. Each call is the parent's, so the parent's gates and limits bind it.
+// A child has no tools of its own. The parent makes each call, so its gates and limits apply.
 import { aborted } from "node:util";
 import type { AgentToolCallOutcome } from "@earendil-works/pi-agent-core";
 import type { ExtensionAPI, ExtensionToolContext, ToolInfo } from "@earendil-works/pi-coding-agent";

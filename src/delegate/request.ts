@@ -30,7 +30,7 @@ export type SubagentCall = Static<typeof SubagentCall>;
 
 export type Task = Omit<SubagentCall, "tasks" | "chain" | "stop"> & { task: string };
 
-/** The first value turns the feature on. The second is how a model says that it wants the default. */
+/** The first value turns the feature on. The second asks for the default. */
 const CHOICES = { isolation: ["worktree", "none"], context: ["fork", "fresh"] } as const;
 
 /** Some models fill in every field. An empty `writable` is no placeholder: it allows no change. */

@@ -75,7 +75,7 @@ function checkText({ command, exitCode, output }: Check): string {
 	return `check: \`${command}\` ${verdict}${output && `\n${output.replace(/^/gm, "  ")}`}`;
 }
 
-/** Each section gets an equal part of the cap, so a long answer cannot push out a sibling's evidence. */
+/** Each section gets an equal share, so a long answer cannot push out a sibling's evidence. */
 function shared(sections: string[]): string {
 	return sections.map((section) => clip(section, sections.length)).join("\n\n");
 }

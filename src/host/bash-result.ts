@@ -2,7 +2,7 @@
 import type { AgentToolCallOutcome } from "@earendil-works/pi-agent-core";
 import { contentText } from "@earendil-works/pi-ai";
 
-/** The exit code is absent when the command was blocked, did not finish, or failed in unknown words. */
+/** The exit code is absent if the command was blocked, did not finish, or failed in other words. */
 export function readBashResult({ result, isError }: AgentToolCallOutcome): { exitCode?: number; output: string } {
 	const structured = (result.structuredContent ?? {}) as { exit_code?: number; output?: string };
 	const output = (structured.output ?? contentText(result.content)).trimEnd();

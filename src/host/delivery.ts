@@ -1,6 +1,7 @@
 // Brings background results to the parent's model, each exactly once.
 //
-// Results wait here and not in Pi's queue, which Escape discards. Background children rely on this in Pi:
+// Results wait here and not in Pi's queue, which Escape discards.
+// Background children rely on this in Pi:
 // - a call's `ctx.executeTool` goes on working, gates included, after the call has returned;
 // - `turn_end` and `agent_before_settle` can append a message and ask for one more request;
 // - `isIdle()` is false during a compaction, beside which `triggerTurn` would start a run;
@@ -70,6 +71,8 @@ export function createDelivery<Result>(
 		return append(event);
 	}
 
+	// Pi still looks idle while it prepares a prompt, and would reject that prompt if we woke it.
+	pi.on("input", () => void timer?.refresh());
 	// The user asked for quiet, so results that the aborted run did not take are only stored.
 	pi.on("agent_settled", ({ aborted }) => {
 		if (aborted && ready.length > 0) pi.sendMessage(take(), { triggerTurn: false });

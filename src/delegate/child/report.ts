@@ -1,4 +1,4 @@
-// What is known of one run of a child: the events that it emits, and the report that they add up to.
+// One run of a child: the events that it emits, and the report that they add up to.
 import type { Usage } from "@earendil-works/pi-ai";
 import type { WorkspaceReport } from "../workspace/types.ts";
 
@@ -30,7 +30,7 @@ export interface ChildReport {
 	outcome: Outcome;
 	/** Why the outcome is not `done`. */
 	reason?: string;
-	/** The `provider/model:thinking` that is answering, or answered last. Absent if none was asked. */
+	/** The `provider/model:thinking` that was asked last. Absent if none was. */
 	model?: string;
 	/** What it is doing just now. */
 	action?: string;
@@ -110,7 +110,7 @@ export function hasEnded({ outcome }: ChildReport): boolean {
 	return outcome !== "queued" && outcome !== "running";
 }
 
-/** The details of a `subagent` result, of its progress, and of a message with background results. */
+/** The details of a `subagent` result, of its progress, and of background results. */
 export interface SubagentDetails {
 	/** In progress, only the children that changed since the last update, without their answers. */
 	children: ChildReport[];

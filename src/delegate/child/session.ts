@@ -46,7 +46,7 @@ export async function openSession(run: Run, transcript: SessionManager, choice: 
 		sessionManager: transcript,
 		resourceLoader: loader,
 		customTools: granted.map((tool) => proxyOf(tool, run)),
-		// Named one by one, so that it has no built-in tool of its own. The editor only calls the others.
+		// Named, so that it gets no built-in tool of its own. The editor only calls the others.
 		tools: [...names, "str_replace_editor"],
 	});
 	choice.equip(pi, session);
@@ -60,7 +60,7 @@ export async function openSession(run: Run, transcript: SessionManager, choice: 
 	return session;
 }
 
-/** Registers all of the child's hooks. Other extensions' come last, so that they see what is sent. */
+/** Registers the child's hooks. Other extensions' come last, so that they see what is sent. */
 function equip(pi: ExtensionAPI, run: Run, tools: string[]): void {
 	const { spec, ctx, parent, workspace, emit } = run;
 	const isFork = spec.context === "fork";
@@ -108,7 +108,7 @@ function proxyOf(tool: ToolInfo, run: Run): ToolDefinition {
 			const { result, isError } = await run.workspace
 				.run(call, (input) => run.tools.run(run.ctx, { asker: run.spec.id, name, input, signal }))
 				.finally(() => run.emit({ type: "worked", workspace: run.workspace.report() }));
-			// Pi adds a nested call's cost to the parent's tool result, but only while that call is running.
+			// Pi adds a nested call's cost to the parent's tool result only while that call runs.
 			if (result.usage && run.inBackground())
 				run.parent.pi.appendUsage({ kind: "subagent", provider: "tool", model: name, usage: result.usage });
 			return { content: result.content, details: result.details, isError };

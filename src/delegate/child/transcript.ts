@@ -1,4 +1,4 @@
-// Where a child's conversation is kept: in a file beside the parent's, or in memory if that has none.
+// Keeps a child's conversation in a file beside the parent's, or in memory if that has none.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type ExtensionContext, SessionManager } from "@earendil-works/pi-coding-agent";
