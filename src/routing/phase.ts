@@ -29,8 +29,8 @@ export function startTask(duty = ROUTINE, hasImage = false): Phase {
 
 /** The phase after a message. Without a ladder nothing escalates. */
 export function afterMessage(phase: Phase | undefined, message: Message, ladder?: Ladder): Phase {
-	const { newTask, form, isLate, hasImage, failure } = message;
-	const startsTask = newTask === "sure" || (newTask === "likely" && form !== "question" && (!isLate || !!phase?.hold));
+	const { hasImage, failure } = message;
+	const startsTask = endsTask(phase?.hold, message);
 	if (!phase || (phase.hold === "use" && startsTask)) return startTask(dutyOf(message), hasImage);
 	if (phase.hold === "use") return { ...phase, hasImage: phase.hasImage || hasImage };
 
@@ -53,6 +53,12 @@ export function afterChoice(before: Phase | undefined, ruled: Phase, role: Role)
 	if (role === before?.role) return { ...before, failures: ruled.failures };
 	const duty = { role, why: "the decision model chose it" };
 	return role === "routine" || role === "complex" ? startTask(duty) : interrupt(ruled, duty);
+}
+
+function endsTask(hold: Phase["hold"], { newTask, form, isLate, diagnoses }: Message): boolean {
+	if (hold && diagnoses) return false;
+	// A held role is a dear one, so even late a likely new task releases it.
+	return newTask === "sure" || (newTask === "likely" && form !== "question" && (!isLate || hold !== undefined));
 }
 
 function dutyOf({ work: role, cue, isSure, hasImage, form, newTask }: Message): Duty {

@@ -26,16 +26,20 @@ function closingOf(answer: string): Term[][] {
 }
 
 function ordersBuilding({ terms, orders, question }: Clause): boolean {
-	if (question || mentions(terms, "negation", "condition", "deferral") || orders.some(asksForPlanning)) return false;
 	const words = terms.filter(
 		(term) => has(term, "go") || !has(term, "filler", "joint", "approval", "particle", "lead"),
 	);
 	const [head] = words;
+	const isWithheld =
+		question || mentions(words.slice(0, 2), "negation") || has(head, "condition") || mentions(terms, "deferral");
+	if (isWithheld || orders.some(asksForPlanning)) return false;
 	// Chinese may put the verb last: "从第一步开始". Further on, "begin" and "执行" describe the plan.
-	if (has(head, "go") || (words.length <= 4 && has(words.at(-1), "go"))) return true;
-	if (words.length === 1 && /^(?:go|start)$/.test(head?.text ?? "")) return true;
-	if (/^[按照]/.test(head?.text ?? "") && mentions(words.slice(1, 4), "blueprint", "recall")) return true;
-	return orders.some((order) => !order.isLoose && (order.verb === "implement" || isBare(order)));
+	const isBrief = words.length <= 4;
+	if (has(head, "go") || (isBrief && mentions(words, "go"))) return true;
+	if (words.length === 1 && /^(?:go|start|改)$/.test(head?.text ?? "")) return true;
+	// "按这个方案做" and "照这个改" say to follow it.
+	if (/^[按照]/.test(head?.text ?? "") && (isBrief || mentions(words.slice(1, 4), "blueprint", "recall"))) return true;
+	return orders.some((order) => (isBrief || !order.isLoose) && carriesOut(order));
 }
 
 /** "Go ahead and update the plan" and "go ahead and research it". */
@@ -43,8 +47,10 @@ function asksForPlanning({ term, object }: Order): boolean {
 	return has(term, "plan", "inquire") || (has(object, "blueprint", "prose") && has(term, "write", "revise", "build"));
 }
 
-/** "Write it" names nothing of its own, so it means what was planned. */
-function isBare({ term, rest }: Order): boolean {
+/** "Implement…", "build phase 1", or "write it", which names nothing but what was planned. */
+function carriesOut({ verb, term, rest }: Order): boolean {
+	if (verb === "implement") return !/^(?:finish|complete|完成)$/.test(term.text);
+	if ((verb === "proceed" || term.text === "build") && has(rest[0], "planPart")) return true;
 	const isEmpty = (each: Term) => has(each, "pronoun", "filler", "article") || /^(?:code|代码)$/.test(each.text);
 	return has(term, "build", "write", "fix") && rest.every(isEmpty);
 }

@@ -18,6 +18,8 @@ export interface Turn extends WorkVerdict {
 	goesAhead: boolean;
 	/** The answer before it reported finished code, by whatever tool that was written. */
 	followsCode: boolean;
+	/** It may be one more step in the hunt for a defect: "add some logging". */
+	diagnoses: boolean;
 	form: "question" | "order" | "remark";
 	isShort: boolean;
 	/** What it is about, where its words tell. "software" is too general to be surely "code". */
@@ -42,7 +44,8 @@ export function readTurn(text: string, lastAnswer: string): Turn {
 	const newTask = isAnnounced ? "sure" : persists ? undefined : newTaskIn(clauses, pastedError);
 	const reports = clauses.filter(reportsDefect);
 	// A complaint that follows thanks is as often about something else.
-	const isPlain = start === 0 && reports.some((clause) => isShort || mentions(clause.terms, "contrast"));
+	const isPlain =
+		start === 0 && reports.some((clause) => (isShort && !clause.question) || mentions(clause.terms, "contrast"));
 	const isSure = persists || pastedError || isPlain;
 	const failure = isSure ? "sure" : reports.length > 0 ? "likely" : undefined;
 	return {
@@ -51,6 +54,8 @@ export function readTurn(text: string, lastAnswer: string): Turn {
 		failure: newTask ? undefined : failure,
 		goesAhead: goesAhead(request, isShort ? lastAnswer : ""),
 		followsCode: reportsFinishedCode(lastAnswer),
+		diagnoses:
+			!isAnnounced && start === 0 && mentions(terms, "diagnosis") && !terms.some(({ text }) => text === "§file"),
 		form: clauses.some(({ question }) => question) ? "question" : orders.length > 0 ? "order" : "remark",
 		isShort,
 		topic: topicOf(request, orders, newTask === "sure"),
@@ -63,7 +68,7 @@ function isAcknowledgement({ terms }: Clause): boolean {
 }
 
 function newTaskIn(clauses: Clause[], pastedError: boolean): Certainty | undefined {
-	const works = ({ term, isLoose }: Order) => !isLoose && !has(term, "command", "proceed", "look", "read");
+	const works = ({ term, isLoose }: Order) => !isLoose && !has(term, "command", "proceed", "look", "read", "check");
 	const [first] = clauses;
 	const main = clauses.find(({ orders }) => orders.some(works));
 	const opening = clauses.flatMap(({ terms }) => terms).slice(0, OPENING_TERMS);
@@ -71,7 +76,7 @@ function newTaskIn(clauses: Clause[], pastedError: boolean): Certainty | undefin
 	const ordersWork = main?.terms.some(isSubject);
 	// To change or remove something is as often to adjust what was just made.
 	const adjusts = main?.orders.every(({ term }) => has(term, "change", "remove", "rework"));
-	if (ordersWork && main === first && !adjusts) return "sure";
+	if (ordersWork && main === first && !first.question && !adjusts) return "sure";
 	// Most reports are about the last change, but "The cart page crashes" could open a conversation.
 	const standsAlone = reportsDefect(first) && !mentions(opening, "speaker", "contrast");
 	const isFeedback = pastedError || (clauses.some(reportsDefect) && !standsAlone && !findTerm(clauses, "elusive"));
@@ -91,7 +96,7 @@ function leansBack(opening: Term[], main: Clause): boolean {
 }
 
 function isSubject(term: Term): boolean {
-	if (/^(?:\d+|me|be|up|do|§code)$/.test(term.text)) return false;
+	if (/^(?:\d+|me|be|up|do)$/.test(term.text)) return false;
 	return term.tags.length === 0 || isNoun(term) || has(term, "breadth", "neutral", "elusive");
 }
 
@@ -115,12 +120,13 @@ function reportsDefect(clause: Clause): boolean {
 
 function topicOf({ terms, pastedError }: Request, orders: Order[], isTask: boolean): Turn["topic"] {
 	const mends = ({ term, object }: Order) => has(term, "fix", "implement") && !has(object, "prose", "interface");
-	// To add something is as often to add it to a plan.
+	// What is added or removed may as well be part of a plan.
 	const makes = ({ term, object }: Order) =>
 		has(term, "build", "write", "maintain") && has(object, "code") && !/^add|加/.test(term.text);
 	if (pastedError) return "code";
 	if (mentions(terms, "blueprint", "planPart")) return "plan";
 	if (orders.some(mends)) return "code";
+	if (orders[0]?.verb === "remove" && !mentions(terms, "prose", "passage")) return "software";
 	if (mentions(terms, "prose", "passage")) return "prose";
 	if (mentions(terms, "interface", "picture")) return "look";
 	if (orders.some(({ verb }) => verb === "command")) return "chore";

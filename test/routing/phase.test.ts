@@ -64,6 +64,8 @@ describe("planning", () => {
 		Simplify it
 		Rewrite it
 		Update it
+		Drop the settings page
+		Finish the plan
 		Phase 2 should begin after the launch
 		数据迁移放在周末执行
 		Do we need to touch billing.ts?
@@ -106,6 +108,9 @@ describe("planning", () => {
 		Implement it and update the plan as you go
 		Carry on with the implementation
 		ship it
+		Now build phase 1
+		Implement it without changing the API
+		照这个改
 		开始吧
 		好，开始实现
 		按这个方案做
@@ -259,6 +264,9 @@ describe("escalation", () => {
 		还是用 fetch 吧
 		还有一个问题，日志放在哪`,
 	);
+
+	leadsTo("complex", [FIX, FAILED, FAILED], "Add some logging\nFix the failing test\nCheck the config file");
+	leadsTo("routine", [FIX, FAILED, FAILED], "Next, rename getUser to fetchUser\nThat fixed it! Now remove the old CSS");
 
 	it("gives each rung two tries, stays at the top, and starts a new task at its own role", () => {
 		const roles = rolesOf([FIX, ...Array(6).fill(FAILED), "go ahead", "Add a logout button"]);
