@@ -28,7 +28,7 @@ export function childPage(id: string, delegation: Delegation, { theme, redraw }:
 	async function readStored(): Promise<Line[]> {
 		const entries = await delegation.transcript(id, ctx);
 		if (!session) conversation.read(entries.toReversed());
-		return linesOf(delegation.find(id)?.model ? "Its transcript is gone." : "It has not begun.", "dim");
+		return linesOf(delegation.find(id)?.model ? "Its transcript is gone." : "It has not run.", "dim");
 	}
 	const asLines = (error: unknown) => linesOf(messageOf(error), "error");
 	if (!session) {

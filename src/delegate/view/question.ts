@@ -1,7 +1,14 @@
 // A child's dialog in the terminal. It takes the keyboard without warning, so keys that the user
 // meant for the editor are held back from it, and are typed into the editor once it has closed.
 import type { ExtensionUIContext, UIPromptKind } from "@earendil-works/pi-coding-agent";
-import { decodePrintableKey, isKeyRelease, matchesKey, parseKey, wrapTextWithAnsi } from "@earendil-works/pi-tui";
+import {
+	type Component,
+	decodePrintableKey,
+	isKeyRelease,
+	matchesKey,
+	parseKey,
+	wrapTextWithAnsi,
+} from "@earendil-works/pi-tui";
 import { focusOf } from "../../host/focus.ts";
 
 export const LABEL_WIDGET = "tiller-asking";
@@ -49,18 +56,26 @@ export function guardQuestions(ui: ExtensionUIContext): Questions {
 			if (isRecent(typedAt) || ui.getEditorText() !== "") typedAt = performance.now();
 			const own = { takesText: kind !== "select" && kind !== "confirm", openedAt: performance.now(), isHolding: false };
 			question = own;
-			// A custom dialog gets the focus a moment after it is announced.
-			let dialog = focus.dialog();
+			// A custom dialog gets the focus a moment after it is announced, so each frame looks for it.
+			let dialog: Component | undefined;
+			let mustCancel = false;
 			ui.setWidget(LABEL_WIDGET, (_tui, theme) => ({
 				render(width) {
 					dialog ??= focus.dialog();
+					if (dialog && mustCancel) {
+						mustCancel = false;
+						setImmediate(() => focus.press(dialog, [ESCAPE]));
+					}
 					const isOnTop = dialog === focus.dialog();
 					const lines = [isOnTop && label && theme.fg("accent", label), own.isHolding && theme.fg("warning", HELD)];
 					return lines.flatMap((line) => (line ? wrapTextWithAnsi(line, width - 2) : [])).map((row) => ` ${row}`);
 				},
 				invalidate() {},
 			}));
-			return () => focus.press(dialog ?? focus.dialog(), [ESCAPE]);
+			return () => {
+				mustCancel = true;
+				focus.redraw();
+			};
 		},
 		closed() {
 			question = undefined;

@@ -10,7 +10,13 @@ import { PACKAGE } from "../../support/workspace.ts";
 import { startParent } from "../support.ts";
 
 const GATE = `pi.on("tool_call", async ({ toolName, input }, ctx) => {
-	if (toolName === "bash" && !(await ctx.ui.confirm("Allow?", input.command))) return { block: true, reason: "no" };
+	if (toolName !== "bash") return;
+	const ownDialog = async (_tui, _theme, _keys, done) => {
+		await new Promise((resolve) => setTimeout(resolve, 50));
+		return { render: () => ["Allow? y/n"], invalidate() {}, handleInput: (key) => done(key === "y") };
+	};
+	const answer = input.command.includes("custom") ? ctx.ui.custom(ownDialog) : ctx.ui.confirm("Allow?", input.command);
+	if (!(await answer)) return { block: true, reason: "no" };
 });`;
 
 const touching = (file) => calling("bash", { command: `touch ${file}` });
@@ -98,18 +104,18 @@ test.skipIf(!hasTmux)(
 		press("C-u");
 		terminal.submit("/tiller agents");
 		await shows("enter read");
-		turns[1].resolve(touching("two"));
-		await shows(/Allow\?\n.*touch two/);
+		turns[1].resolve(touching("custom"));
+		await shows(/This question is about .* touch custom[\s\S]*Allow\? y\/n/);
 		await sleep(1500);
-		press("Enter");
+		press("y");
 		await shows("enter read");
-		await until(() => expect(made("two")).toBe(true));
+		await until(() => expect(made("custom")).toBe(true));
 		press("q");
 		await hides("enter read");
 		turns[2].resolve("Finished.");
 		await shows("result from the background");
 
-		parent.push(delegating({ agent: "worker", task: "Time out", timeout: 6 }), "It timed out.");
+		parent.push(delegating({ agent: "worker", task: "Time out", timeout: 10 }), "It timed out.");
 		replies.push(touching("three"));
 		await hides("Working");
 		terminal.submit("Again");

@@ -12,7 +12,7 @@ const line = fc
 test("any scrolling shows the same rows as wrapping the whole text would", () => {
 	const move = fc.oneof(fc.integer({ min: -30, max: 30 }), fc.constantFrom(-Infinity, Infinity));
 	const [width, height] = [20, 6];
-	fc.assert(
+	return fc.assert(
 		fc.property(fc.array(line, { minLength: 1 }), fc.array(move), (texts, moves) => {
 			const all = texts.flatMap((text) => wrapLine(text, width));
 			const pager = createPager(theme, "top");
@@ -49,7 +49,7 @@ test("no control code of a model's reaches the terminal", () => {
 });
 
 test("a wrapped line fits, stays under its column and loses nothing", () => {
-	fc.assert(
+	return fc.assert(
 		fc.property(line, fc.integer({ min: 20, max: 80 }), (text, width) => {
 			const whole = `模型 a  ${text.replaceAll("  ", "")}`;
 			const rows = wrapUnderColumn(whole, width);
