@@ -1,0 +1,78 @@
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test, vi } from "vitest";
+import { agentFile, delegating } from "../../support/agents.ts";
+import { runPi, startRpc } from "../../support/cli.ts";
+import { testWorkspace } from "../../support/session.ts";
+import { commitAll } from "../support.ts";
+import { copiesOnDisk, edit, gitState, ISOLATED, numbered, write } from "./support.ts";
+
+const PARENT = { model: "acme/writer" };
+
+/** The parent delegates its prompt as the task, and `child` answers every other request. */
+async function repositoryWith(child, more = {}) {
+	const script = (request) => {
+		if (request.model !== "writer") return child(request);
+		return request.toolResults.length > 0 ? request.last : delegating({ ...ISOLATED, task: request.last, ...more });
+	};
+	const workspace = await testWorkspace({
+		script,
+		files: { "a.txt": numbered() },
+		agentFiles: { "agents/worker.md": agentFile() },
+	});
+	commitAll(workspace.cwd);
+	return workspace;
+}
+
+test("after kill -9, the next start removes the copy, and its work can be applied", async () => {
+	const workspace = await repositoryWith(({ toolResults }) =>
+		toolResults.length > 0 ? { hang: true } : write("half"),
+	);
+	const before = gitState(workspace.cwd);
+	const first = startRpc(workspace, [], PARENT);
+	await first.send({ type: "prompt", message: "a" });
+	await vi.waitUntil(() => workspace.requests.length === 3, 60_000);
+	const [id] = /worker-\w+/.exec(JSON.stringify(first.events));
+	process.kill(first.pid, "SIGKILL");
+	await first.stop();
+	expect(copiesOnDisk(workspace)).toHaveLength(1);
+
+	await runPi(workspace, ["-p", "/tiller agents"], PARENT);
+	expect([copiesOnDisk(workspace), gitState(workspace.cwd), readdirSync(workspace.cwd)]).toEqual([
+		[],
+		before,
+		[".git", "a.txt"],
+	]);
+	await runPi(workspace, ["--continue", "-p", `/tiller apply ${id}`], PARENT);
+	expect(workspace.read("half")).toBe("x");
+});
+
+test("two processes merge into one file in turn, and neither sweeps the other's copy", async () => {
+	const [started, bothEdited] = [Promise.withResolvers(), Promise.withResolvers()];
+	let edited = 0;
+	const workspace = await repositoryWith(({ toolResults, userTexts: [line] }) => {
+		if (toolResults.length === 0) return edit("a.txt", `line ${line}\n`, "changed\n");
+		(++edited === 1 ? started : bothEdited).resolve();
+		return bothEdited.promise.then(() => "Done.");
+	});
+	await Promise.all([
+		runPi(workspace, ["-p", "3"], PARENT),
+		started.promise.then(() => runPi(workspace, ["-p", "17"], PARENT)),
+	]);
+	expect([workspace.read("a.txt"), copiesOnDisk(workspace)]).toEqual([numbered({ 3: "changed", 17: "changed" }), []]);
+});
+
+test("kept work goes at exit under --no-session, and otherwise when it expires", async () => {
+	const workspace = await repositoryWith(({ toolResults }) => (toolResults.length > 0 ? "Done." : write("b")), {
+		verify: "false",
+	});
+	const home = join(workspace.agentDir, "tiller-work");
+	expect((await runPi(workspace, ["--no-session", "-p", "a"], PARENT)).stdout).toContain("kept until Pi exits");
+	expect(existsSync(home)).toBe(false);
+
+	await runPi(workspace, ["-p", "a"], PARENT);
+	const owner = join(home, readdirSync(home)[0], "owner.json");
+	writeFileSync(owner, readFileSync(owner, "utf8").replace(/"expires":"\d+/, '"expires":"2000'));
+	await runPi(workspace, ["-p", "/tiller agents"], PARENT);
+	expect(existsSync(home)).toBe(false);
+});
