@@ -65,8 +65,30 @@ async function delegation() {
 	for (const line of requests.at(-1).last.split("\n")) if (!line.startsWith("id:")) console.log(`  ${line}`);
 }
 
+async function worktrees() {
+	heading("5. Two children edit at once, each in a copy, and only the work that passes its check lands");
+	const edits = { "sum.js": ["a - b", "a + b"], "max.js": ["a < b", "a >> > b"] };
+	const tasks = Object.keys(edits).map((file) => ({ task: `Fix ${file}`, verify: `node --check ${file}` }));
+	const script = ({ model, userTexts, toolResults }) => {
+		if (toolResults.length > 0) return "Fixed.";
+		if (model === "strong") return delegating({ agent: "worker", isolation: "worktree", tasks });
+		const path = userTexts[0].replace("Fix ", "");
+		return calling("edit", { path, edits: [{ oldText: edits[path][0], newText: edits[path][1] }] });
+	};
+	const run = await play(["Fix both functions"], {
+		files: { "sum.js": "const sum = (a, b) => a - b;\n", "max.js": "const max = (a, b) => (a < b ? a : b);\n" },
+		inRepository: true,
+		model: "acme/strong",
+		agentFiles: { "agents/worker.md": agentFile() },
+		script,
+	});
+	for (const line of run.requests.at(-1).last.match(/^(##|files changed|check:|.*merged).*/gm))
+		console.log(`  ${line}`);
+	for (const [name, text] of Object.entries(run.files)) row(`your ${name}`, text);
+}
+
 async function routing() {
-	heading("5. tiller/auto picks a model for each task, and an outage falls back");
+	heading("6. tiller/auto picks a model for each task, and an outage falls back");
 	const roles = {
 		plan: "acme/strong:max",
 		routine: ["acme/worker:medium", "acme/spare:high"],
@@ -82,4 +104,4 @@ async function routing() {
 }
 
 console.log("This is the real Pi CLI. The model is scripted and runs on this machine, so no key is needed.");
-for (const scene of [opening, bands, repair, delegation, routing]) await scene();
+for (const scene of [opening, bands, repair, delegation, worktrees, routing]) await scene();

@@ -1,3 +1,5 @@
+// Runs one scene of the demo, and prints its rows.
+import { execFileSync } from "node:child_process";
 import { styleText } from "node:util";
 import { oneLine } from "../../src/ui/say.ts";
 import { runPi } from "../../test/support/cli.ts";
@@ -11,13 +13,15 @@ export function row(label, text) {
 	console.log(`  ${styleText("dim", label.padEnd(16))}${oneLine(String(text), 110)}`);
 }
 
-/** Runs `pi -p` on the prompts in a scratch workspace, and returns its output and what the server received. */
-export async function play(prompts, { extensions, model, ...setting }) {
+/** Runs `pi -p` on the prompts in a scratch workspace, and returns its output, requests and files. */
+export async function play(prompts, { extensions, model, inRepository, ...setting }) {
 	const workspace = await createWorkspace(setting);
 	try {
+		if (inRepository) execFileSync("git", ["init", "-q"], { cwd: workspace.cwd });
 		const run = await runPi(workspace, ["-p", ...prompts], { extensions, model });
 		if (run.code !== 0) throw new Error(`Pi exited with ${run.code}: ${run.stderr}`);
-		return { ...run, requests: workspace.requests };
+		const files = Object.fromEntries(Object.keys(setting.files ?? {}).map((name) => [name, workspace.read(name)]));
+		return { ...run, files, requests: workspace.requests };
 	} finally {
 		workspace.dispose();
 	}

@@ -1,6 +1,7 @@
 // Knows who is changing files just now: children, the parent's own tools, and the user.
 // A change is put down to a child's command only when nobody else could have made it.
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { lazy } from "../../lazy.ts";
 import { SUBAGENT_TOOL } from "../parent.ts";
 import type { ToolCall, ToolInput } from "./types.ts";
 
@@ -10,7 +11,14 @@ export interface Effects {
 	targets: string[];
 	/** Whether it can change nothing else. */
 	isComplete: boolean;
+	/** Its words that may be paths. Watching them catches a change where git does not look. */
+	named?: string[];
+	/** Whether it leaves a process running. */
+	detaches?: boolean;
 }
+
+/** Apart from the rest, since the shell parser is slow to load and no first request needs it. */
+export const loadEffects = lazy(() => import("./effects.ts"));
 
 /** The parent's calls are kept as they came, and read only if a child's command overlaps them. */
 export type Activity = { childId?: string } & ({ effects: Effects } | { call: ToolCall });

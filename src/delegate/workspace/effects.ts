@@ -10,20 +10,13 @@ import type { Effects } from "./activities.ts";
 import { gitRecords } from "./git.ts";
 import type { ToolCall } from "./types.ts";
 
-export interface CallEffects extends Effects {
-	/** Words that may be paths. Watching them catches a change where git does not look. */
-	named: string[];
-	/** Whether it leaves a process running. */
-	detaches?: boolean;
-}
-
-export function effectsOf({ name, input, readOnly }: ToolCall, cwd: string): CallEffects {
+export function effectsOf({ name, input, readOnly }: ToolCall, cwd: string): Effects {
 	const text = String(input.command ?? JSON.stringify(input));
 	if (readOnly || READING_TOOLS.includes(name) || (name === "bash" && readsOnly(text))) {
-		return { targets: [], named: [], isComplete: true };
+		return { targets: [], isComplete: true };
 	}
 	if (name === "write" || name === "edit") {
-		return { targets: realPaths([[String(input.path)]], cwd), named: [], isComplete: true };
+		return { targets: realPaths([[String(input.path)]], cwd), isComplete: true };
 	}
 	const words = [...new Set(text.slice(0, 20_000).match(/[^\s"'`<>|;&()=,]+/g))];
 	const likelyPaths = words.filter((word) => !word.startsWith("-") && !word.includes("://")).slice(0, 200);
@@ -38,9 +31,7 @@ export function effectsOf({ name, input, readOnly }: ToolCall, cwd: string): Cal
 
 /** Each path is given as the steps that lead to it. */
 function realPaths(paths: string[][], cwd: string): string[] {
-	return paths
-		.map((steps) => realPathOf(steps.reduce((from, step) => resolveToolPath(step, from), cwd)))
-		.filter((path) => !/^\/(?:dev|proc|sys)\//.test(path));
+	return paths.map((steps) => realPathOf(steps.reduce((from, step) => resolveToolPath(step, from), cwd)));
 }
 
 /** Throws if a shell call runs git or gh in a way that a child may not. */

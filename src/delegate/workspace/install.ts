@@ -22,18 +22,18 @@ export function installWorkspaces(pi: ExtensionAPI): Workspaces {
 	const sweep = async (when: "start" | "exit") =>
 		existsSync(home) ? (await loadStorage()).sweep(home, when).catch(() => {}) : undefined;
 	const swept = sweep("start");
-	let created: Promise<Workspaces & { closeAll(): Promise<void> }> | undefined;
+	let created: Promise<Omit<Workspaces, "prepare">> | undefined;
 	const workspaces = () => {
-		created ??= loadWorkspaces().then(({ createWorkspaces }) => createWorkspaces({ pi, home, activities, swept }));
+		created ??= swept.then(loadWorkspaces).then(({ createWorkspaces }) => createWorkspaces(pi, home, activities));
 		return created;
 	};
 
-	pi.on("session_shutdown", async ({ reason }) => {
-		await swept;
-		await (await created)?.closeAll();
-		if (reason === "quit") await sweep("exit");
-	});
+	pi.on("session_shutdown", ({ reason }) => swept.then(() => (reason === "quit" ? sweep("exit") : undefined)));
 	return {
+		prepare: () =>
+			workspaces()
+				.then(loadWorkspaces)
+				.then(({ loadWorktree }) => loadWorktree()),
 		admit: async (spec, ctx) => (await workspaces()).admit(spec, ctx),
 		diff: async (report) => (await workspaces()).diff(report),
 		apply: async (report, ctx) => (await workspaces()).apply(report, ctx),

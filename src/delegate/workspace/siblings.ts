@@ -21,16 +21,20 @@ export interface Author {
 	spec: WorkspaceSpec;
 	files: Map<string, FileWork>;
 	siblings: Set<Author>;
+	/** The user's version of a file that is just as some child left it. */
+	usersVersion(path: string, stamp: string | undefined): Content | undefined;
 }
 
 export function createAuthors() {
 	const running = new Set<Author>();
 	let finished: Author[] = [];
+	const usersVersion: Author["usersVersion"] = (path, stamp) =>
+		[...finished, ...running].flatMap(({ files }) => files.get(path) ?? []).findLast((it) => it.stamp === stamp)?.users;
 	return {
 		join(spec: WorkspaceSpec): Author {
 			const sameBatch = finished.filter((other) => spec.batch && other.spec.batch === spec.batch);
 			const siblings = [...sameBatch, ...running].filter((other) => other.spec.childId !== spec.childId);
-			const author: Author = { spec, files: new Map(), siblings: new Set(siblings) };
+			const author: Author = { spec, files: new Map(), siblings: new Set(siblings), usersVersion };
 			for (const other of running) other.siblings.add(author);
 			running.add(author);
 			return author;
@@ -40,12 +44,5 @@ export function createAuthors() {
 			author.siblings.clear();
 			finished = [...finished, author].slice(-REMEMBERED_RUNS);
 		},
-		/** The user's version of a file that is just as some child left it. */
-		usersVersion(path: string, stamp: string | undefined): Content | undefined {
-			const works = [...finished, ...running].flatMap(({ files }) => files.get(path) ?? []);
-			return works.findLast((work) => work.stamp === stamp)?.users;
-		},
 	};
 }
-
-export type Authors = ReturnType<typeof createAuthors>;

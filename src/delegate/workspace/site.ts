@@ -1,35 +1,40 @@
-// What differs between working in the user's own tree and working in a copy of it.
+// A site is where a child's calls take effect: the user's own tree, or a copy of it.
 import type { AgentToolCallOutcome } from "@earendil-works/pi-agent-core";
 import type { Redirection } from "../../host/builtin-tools.ts";
-import type { CallEffects } from "./effects.ts";
-import type { Findings } from "./findings.ts";
-import type { Scope, WorkspaceHost } from "./scope.ts";
-import type { Author, Authors } from "./siblings.ts";
-import type { Landing, ToolCall } from "./types.ts";
+import type { Activities, Effects } from "./activities.ts";
+import type { Scope } from "./scope.ts";
+import type { Author } from "./siblings.ts";
+import type { Landing, ToolCall, WorkspaceWarning } from "./types.ts";
 
 export type RunCall = () => Promise<AgentToolCallOutcome>;
 
-/** What a site is given to work with. */
-export interface ChildContext extends WorkspaceHost {
+/** What has been found out about a child. Paths are absolute until they are reported. */
+export interface Findings {
+	changed: Set<string>;
+	maybeChanged: Set<string>;
+	untracked?: string;
+	warnings: WorkspaceWarning[];
+	doubts: WorkspaceWarning[];
+}
+
+export interface SiteContext {
 	scope: Scope;
-	findings: Findings;
+	activities: Activities;
 	author: Author;
-	authors: Authors;
+	findings: Findings;
 }
 
 export interface Site {
 	instructions: string[];
-	/** Where a path of the project is found. Waits until the files are there. */
-	locate(path: string): Promise<string>;
 	/** Puts the project's paths back into a text that names the site's. */
 	toProject(text: string): string;
-	/** How a call of one of Pi's tools differs below the gates. Waits until it can run. */
+	/** How a call differs below the gates. Waits until the files that it needs are there. */
 	redirection(call: ToolCall): Promise<Redirection>;
-	/** Runs a `write` or an `edit` of a file that has been located. */
-	write(tool: string, path: string, run: RunCall): Promise<AgentToolCallOutcome>;
+	/** Runs a `write` or an `edit`. */
+	write(path: string, run: RunCall, tool: string): ReturnType<RunCall>;
 	/** Runs any other call that may change files. */
-	command(effects: CallEffects, run: RunCall): Promise<AgentToolCallOutcome>;
-	check(effects: CallEffects, run: RunCall): Promise<AgentToolCallOutcome>;
+	command(effects: Effects, run: RunCall): ReturnType<RunCall>;
+	check(effects: Effects, run: RunCall): ReturnType<RunCall>;
 	diff(): Promise<string>;
 	close(succeeded: boolean): Promise<Landing | undefined>;
 }

@@ -50,7 +50,7 @@ export interface WorkspaceReport {
 	isolation?: "worktree";
 	/** Absent in the shared tree, while the child runs, and when it changed nothing. */
 	landing?: Landing;
-	/** The folder that holds its diff and its kept work. */
+	/** The name of the folder that holds its diff and its kept work. */
 	folder?: string;
 }
 
@@ -85,6 +85,8 @@ export interface Workspace {
 }
 
 export interface Workspaces {
+	/** Loads ahead of need what a child's first request would wait for. */
+	prepare(): Promise<unknown>;
 	/**
 	 * Throws why the spec is refused, and changes nothing. Call the result when the child's turn
 	 * comes: a worktree is a copy of the tree at that moment, and is filled in the background.

@@ -1,102 +1,103 @@
-// One run of one child: the rules that bind each of its calls, wherever it works.
-import { isAbsolute, relative } from "node:path";
-import type { AgentToolCallOutcome } from "@earendil-works/pi-agent-core";
+// One run of one child: the rules that bind each of its calls at either site, and its report.
+import { basename, isAbsolute, relative } from "node:path";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../errors.ts";
 import { isBuiltinName, redirect } from "../../host/builtin-tools.ts";
-import { realPathOf, resolveToolPath } from "../../host/paths.ts";
-import { reportOf } from "./findings.ts";
-import { loadEffects } from "./load-effects.ts";
-import type { ChildContext, Site } from "./site.ts";
-import type { Execute, ToolCall, ToolInput, Workspace, WorkspaceReport } from "./types.ts";
+import { resolveToolPath } from "../../host/paths.ts";
+import { loadEffects } from "./activities.ts";
+import { shownPaths } from "./scope.ts";
+import type { RunCall, Site, SiteContext } from "./site.ts";
+import type { Execute, ToolCall, ToolInput, Workspace, WorkspaceReport, WorkspaceWarning } from "./types.ts";
 
 const GIT_RULE = "Do not commit, push or discard changes: git may only read, add, mv, rm and apply.";
 
-export function createWorkspace(context: ChildContext, site: Site): Workspace {
-	const { pi, scope, findings } = context;
+export function createWorkspace(pi: ExtensionAPI, context: SiteContext, site: Site): Workspace {
+	const { scope, findings } = context;
 	const { writable, isolation } = scope.spec;
 	const calls = new Set<Promise<unknown>>();
-	let closed: Promise<WorkspaceReport> | undefined;
 
 	/** The call as the parent would have made it, since that is what the user's gates expect. */
 	function forGates({ name, input }: ToolCall): ToolInput {
 		if (!isBuiltinName(name)) return input;
 		if (name === "bash" || name === "powershell") return { ...input, command: site.toProject(String(input.command)) };
-		const path = typeof input.path === "string" ? site.toProject(input.path) : undefined;
-		const parentCwd = realPathOf(scope.sessionCwd);
-		if (scope.cwd === parentCwd || (path && isAbsolute(path))) return path ? { ...input, path } : input;
-		return { ...input, path: relative(parentCwd, resolveToolPath(path || ".", scope.cwd)) || "." };
+		const path = typeof input.path === "string" ? site.toProject(input.path) : "";
+		if (scope.cwd === scope.parentCwd || isAbsolute(path)) return path ? { ...input, path } : input;
+		return { ...input, path: relative(scope.parentCwd, resolveToolPath(path, scope.cwd)) || "." };
 	}
 
-	async function send(call: ToolCall, execute: Execute): Promise<AgentToolCallOutcome> {
+	/** What the call will do at the site, and the function that makes it there. */
+	async function prepare(call: ToolCall, execute: Execute) {
 		const { name: tool, input } = call;
-		if (!isBuiltinName(tool)) {
-			if (isolation) findings.warnings.push({ kind: "tool-outside-copy", tool });
-			return execute(input);
-		}
-		const redirection = await site.redirection(call);
-		const outcome = await redirect(pi, { tool, sessionCwd: scope.sessionCwd, redirection }, () => execute(input));
-		if (tool === "read" && !outcome.isError) return outcome;
-		const content = outcome.result.content.map((part) =>
-			part.type === "text" ? { ...part, text: site.toProject(part.text) } : part,
-		);
-		return { ...outcome, result: { ...outcome.result, content } };
-	}
-
-	async function effectsAtSite(call: ToolCall) {
-		const { effectsOf } = await loadEffects();
-		const { mapInput = (input) => input } = await site.redirection(call);
-		return effectsOf({ ...call, input: mapInput(call.input) }, await site.locate(scope.cwd));
-	}
-
-	async function run(asked: ToolCall, execute: Execute): Promise<AgentToolCallOutcome> {
-		const call = { ...asked, input: forGates(asked) };
-		if (call.name === "write" || call.name === "edit") {
-			const path = realPathOf(await site.locate(resolveToolPath(String(call.input.path), scope.sessionCwd)));
-			const inProject = site.toProject(path);
-			if (!scope.mayWrite(inProject)) {
-				throw new Error(
-					`Refused: ${inProject} is outside this task's writable paths (${writable?.join(", ") || "none"}).`,
-				);
+		const [redirection, { effectsOf }] = await Promise.all([site.redirection(call), loadEffects()]);
+		const atSite = { ...call, input: redirection.mapInput?.(input) ?? input };
+		const send: RunCall = async () => {
+			if (!isBuiltinName(tool)) {
+				if (isolation) findings.warnings.push({ kind: "tool-outside-copy", tool });
+				return execute(input);
 			}
-			return site.write(call.name, path, () => send(call, execute));
-		}
+			const outcome = await redirect(pi, { tool, sessionCwd: scope.speltParentCwd, redirection }, () => execute(input));
+			if (tool === "read" && !outcome.isError) return outcome;
+			const content = outcome.result.content.map((part) =>
+				part.type === "text" ? { ...part, text: site.toProject(part.text) } : part,
+			);
+			return { ...outcome, result: { ...outcome.result, content } };
+		};
+		return { effects: effectsOf(atSite, redirection.cwd ?? scope.parentCwd), send };
+	}
+
+	async function run(call: ToolCall, execute: Execute) {
 		await (await loadEffects()).refuseForbiddenCommand(call, scope.cwd, findings.changed);
-		const effects = await effectsAtSite(call);
-		if (effects.isComplete && effects.targets.length === 0) return send(call, execute);
-		return site.command(effects, () => send(call, execute));
+		const { effects, send } = await prepare({ ...call, input: forGates(call) }, execute);
+		const [target] = effects.targets;
+		if (target && (call.name === "write" || call.name === "edit")) {
+			if (scope.mayWrite(site.toProject(target))) return site.write(target, send, call.name);
+			const allowed = writable?.join(", ") || "none";
+			throw new Error(`Refused: ${site.toProject(target)} is outside this task's writable paths (${allowed}).`);
+		}
+		return target || !effects.isComplete ? site.command(effects, send) : send();
 	}
 
-	async function check(input: ToolInput, execute: Execute): Promise<AgentToolCallOutcome> {
-		const call = { name: "bash", input };
-		return site.check(await effectsAtSite(call), () => send(call, execute));
-	}
-
-	async function close(succeeded: boolean): Promise<WorkspaceReport> {
-		await Promise.allSettled(calls);
-		const landing = await site.close(succeeded).catch((error) => {
-			findings.untracked = messageOf(error);
-			return undefined;
-		});
-		context.authors.leave(context.author);
-		return { ...reportOf(findings, scope), landing };
-	}
-
-	function counted<Outcome>(call: Promise<Outcome>): Promise<Outcome> {
+	function awaitedAtClose<Outcome>(call: Promise<Outcome>): Promise<Outcome> {
 		calls.add(call);
 		return call.finally(() => calls.delete(call));
 	}
 
-	const limit =
-		writable && (writable.length > 0 ? `Change only these paths: ${writable.join(", ")}.` : "Change no file.");
+	const limit = writable?.length ? `Change only these paths: ${writable.join(", ")}.` : "Change no file.";
 	return {
-		cwd: scope.spec.cwd ? scope.cwd : scope.sessionCwd,
-		instructions: [GIT_RULE, ...site.instructions, limit].filter(Boolean).join(" "),
-		run: (call, execute) => counted(run(call, execute)),
-		check: (input, execute) => counted(check(input, execute)),
-		report: () => reportOf(findings, scope),
-		close(succeeded) {
-			closed ??= close(succeeded);
-			return closed;
+		cwd: scope.spec.cwd ? scope.cwd : scope.speltParentCwd,
+		instructions: [GIT_RULE, ...site.instructions, ...(writable ? [limit] : [])].join(" "),
+		run: (call, execute) => awaitedAtClose(run(call, execute)),
+		check: (input, execute) => prepare({ name: "bash", input }, execute).then((it) => site.check(it.effects, it.send)),
+		report: () => reportOf(context),
+		async close(succeeded) {
+			await Promise.allSettled(calls);
+			const landing = await site.close(succeeded).catch((error) => {
+				findings.untracked = messageOf(error);
+				return undefined;
+			});
+			return { ...reportOf(context), landing };
 		},
+	};
+}
+
+function reportOf({ findings, scope }: SiteContext): WorkspaceReport {
+	const { changed, maybeChanged, untracked, warnings, doubts } = findings;
+	const shown = (paths: Iterable<string>) => shownPaths(paths, scope.parentCwd);
+	// Warnings that differ only in their paths become one, and one with no paths is dropped.
+	const combined = (all: WorkspaceWarning[]) =>
+		[...Map.groupBy(all, (warning) => JSON.stringify({ ...warning, paths: undefined })).values()].flatMap((group) => {
+			const paths = shown(group.flatMap((warning) => ("paths" in warning ? warning.paths : [])));
+			return group
+				.slice(0, 1)
+				.flatMap((first) => (!("paths" in first) ? first : paths.length > 0 ? { ...first, paths } : []));
+		});
+	return {
+		changed: shown(changed),
+		maybeChanged: shown([...maybeChanged].filter((path) => !changed.has(path))),
+		untracked,
+		warnings: combined(warnings),
+		doubts: combined(doubts),
+		isolation: scope.spec.isolation,
+		folder: basename(scope.folder),
 	};
 }

@@ -38,10 +38,11 @@ export function damageToFiles(changes: FileChange[], author: Author, seen: Obser
 	});
 }
 
-export function damageToRepository(root: string, { before, after, mine, unsure }: Observation): WorkspaceWarning[] {
+export function damageToRepository({ before, after, mine, unsure }: Observation): WorkspaceWarning[] {
+	const { root } = before;
 	const changed = new Set([...mine, ...unsure]);
 	const wasUnstaged = (path: string) => (after.uncommitted.get(path) ?? "staged") !== "staged" && !changed.has(path);
 	const staged = [...before.uncommitted].filter(([, state]) => state === "staged").map(([path]) => path);
 	const unstaged = before.heads.get(root) === after.heads.get(root) ? staged.filter(wasUnstaged) : [];
-	return [...refsMoved(root, before, after), { kind: "unstaged", paths: unstaged }];
+	return [...refsMoved(before, after), { kind: "unstaged", paths: unstaged }];
 }

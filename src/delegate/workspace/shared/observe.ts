@@ -1,61 +1,65 @@
-// Watches the user's tree while one command runs.
+// Watches the user's tree while one command runs, and decides whose each change is.
+import { lstatSync } from "node:fs";
 import { messageOf } from "../../../errors.ts";
-import type { Effects } from "../activities.ts";
-import type { CallEffects } from "../effects.ts";
-import { loadEffects } from "../load-effects.ts";
-import type { ChildContext, RunCall } from "../site.ts";
-import { blameForFile, type Circumstances } from "./blame.ts";
+import { isWithin } from "../../../host/paths.ts";
+import { type Effects, loadEffects } from "../activities.ts";
+import { repositoryAround } from "../git.ts";
+import type { RunCall, SiteContext } from "../site.ts";
 import { stampOf } from "./content.ts";
 import { filesChanged, lookAtTree, type TreeState } from "./tree-state.ts";
 
-export interface Observation {
+/** A command, and everything else that could have changed files while it ran. */
+interface Suspects {
+	command: Effects;
+	others: Effects[];
+	/** Until when the user may have been changing files. */
+	userActiveUntil?: number;
+}
+
+export interface Observation extends Suspects {
 	before: TreeState;
 	after: TreeState;
-	circumstances: Circumstances;
 	/** The files that the command changed, and those that it or someone else did. */
 	mine: string[];
 	unsure: string[];
 }
 
-export interface Observer {
-	/** What others must take this command to be capable of, if not all that it is. */
-	announced?: Effects;
-	isUserPresent(): boolean;
+interface Observer {
 	onStart?(before: TreeState): void;
 	onEnd(observation: Observation): Promise<void> | void;
 }
 
 /** The command runs even when the tree cannot be watched, and the findings then say so. */
-export async function observe(context: ChildContext, effects: CallEffects, observer: Observer, run: RunCall) {
+export async function observe(context: SiteContext, command: Effects, run: RunCall, observer: Observer) {
 	const { scope, findings, activities } = context;
+	const { childId, isolation, inBackground } = scope.spec;
+	// A command in a copy is no suspect for the changes that others find in the user's tree.
+	const span = activities.begin({ childId, effects: isolation ? { ...command, isComplete: true } : command });
 	const giveUp = (error: unknown) => {
 		findings.untracked = messageOf(error);
 		return undefined;
 	};
-	const span = activities.begin({ childId: scope.spec.childId, effects: observer.announced ?? effects });
 
 	async function begin(): Promise<TreeState> {
-		const before = await lookAtTree(scope.root, scope.isRepository);
-		for (const path of [...effects.targets, ...effects.named]) {
-			if (!before.stamps.has(path) && !/[/\\]\.git[/\\]/.test(path)) before.stamps.set(path, stampOf(path));
+		const repository = await repositoryAround(scope.parentCwd);
+		const before = await lookAtTree(repository ?? scope.parentCwd, repository !== undefined);
+		for (const path of [...command.targets, ...(command.named ?? [])]) {
+			if (!before.stamps.has(path) && !/^\/(proc|sys)\/|[/\\]\.git[/\\]/.test(path))
+				before.stamps.set(path, stampOf(path));
 		}
 		observer.onStart?.(before);
 		return before;
 	}
 
 	async function end(before: TreeState): Promise<void> {
-		const after = await lookAtTree(scope.root, scope.isRepository);
-		const paths = (await filesChanged(scope.root, before, after)).filter((path) => !scope.isHostFile(path));
+		const after = await lookAtTree(before.root, before.isRepository);
+		const paths = (await filesChanged(before, after)).filter((path) => !scope.isHostFile(path));
 		const { effectsOf } = await loadEffects();
-		const circumstances = {
-			mine: effects,
-			others: span.overlapped.map((other) =>
-				"call" in other ? effectsOf(other.call, scope.sessionCwd) : other.effects,
-			),
-			userActiveUntil: observer.isUserPresent() ? Number.POSITIVE_INFINITY : span.dialogClosedAt,
-		};
-		const { mine = [], unsure = [] } = Object.groupBy(paths, (path) => blameForFile(path, circumstances));
-		await observer.onEnd({ before, after, circumstances, mine, unsure });
+		const others = span.overlapped.map((it) => ("call" in it ? effectsOf(it.call, scope.parentCwd) : it.effects));
+		const userActiveUntil = isolation || inBackground() ? Number.POSITIVE_INFINITY : span.dialogClosedAt;
+		const suspects = { command, others, userActiveUntil };
+		const { mine = [], unsure = [] } = Object.groupBy(paths, (path) => blameFor(path, suspects));
+		await observer.onEnd({ ...suspects, before, after, mine, unsure });
 	}
 
 	const before = await begin().catch(giveUp);
@@ -65,4 +69,12 @@ export async function observe(context: ChildContext, effects: CallEffects, obser
 		if (before) await end(before).catch(giveUp);
 		span.end();
 	}
+}
+
+export function blameFor(path: string, { command, others, userActiveUntil }: Suspects): "mine" | "unsure" | "theirs" {
+	const couldChange = ({ targets, isComplete }: Effects) => !isComplete || targets.some((it) => isWithin(it, path));
+	if (command.targets.includes(path)) return "mine";
+	if (!couldChange(command) || others.some(({ targets }) => targets.includes(path))) return "theirs";
+	const changedAt = stampOf(path) ? lstatSync(path).ctimeMs : 0;
+	return changedAt <= (userActiveUntil ?? -1) || others.some(couldChange) ? "unsure" : "mine";
 }

@@ -1,12 +1,11 @@
 // A child in the user's own tree, which it shares with its siblings, the parent and the user.
 import { appendFile } from "node:fs/promises";
 import { shownPaths } from "../scope.ts";
-import type { ChildContext, Site } from "../site.ts";
+import type { Site, SiteContext } from "../site.ts";
 import { claimFolder, diffFile } from "../storage.ts";
-import { blameForFile, blameForRepository } from "./blame.ts";
 import { type Content, contentOf, isSame, patchOf, stampOf } from "./content.ts";
 import { damageToFiles, damageToRepository, type FileChange } from "./damage.ts";
-import { type Observation, observe } from "./observe.ts";
+import { blameFor, type Observation, observe } from "./observe.ts";
 import { committedContents, type TreeState } from "./tree-state.ts";
 
 /** How much is read before a command, so as to tell afterwards what it did. */
@@ -14,8 +13,8 @@ const READ_AHEAD = { files: 3000, bytes: 32 * 1024 * 1024 };
 
 type Versions = Map<string, { stamp?: string; content: Content }>;
 
-export function sharedSite(context: ChildContext): Site {
-	const { scope, findings, author, authors, activities } = context;
+export async function sharedSite(context: SiteContext): Promise<Site> {
+	const { scope, findings, author, activities } = context;
 	const { childId } = scope.spec;
 	let lastRead: Versions = new Map();
 
@@ -41,14 +40,14 @@ export function sharedSite(context: ChildContext): Site {
 
 	/** A file that a sibling wrote during the command, and that has changed again since. */
 	function takeBackOverwritten(seen: Observation, versions: Versions): void {
-		const { others } = seen.circumstances;
+		const { others } = seen;
 		const theirs = new Set(others.flatMap(({ targets }) => targets));
 		for (const path of theirs) {
 			const works = [...author.siblings].flatMap(({ files }) => files.get(path) ?? []);
 			const latest = works.at(-1);
-			if (!latest || isBeingWritten(path) || works.some(({ stamp }) => stamp === stampOf(path))) continue;
+			if (!latest || otherWriterOf(path) || works.some(({ stamp }) => stamp === stampOf(path))) continue;
 			const rivals = others.filter(({ isComplete }) => !isComplete);
-			const blame = blameForFile(path, { ...seen.circumstances, others: rivals });
+			const blame = blameFor(path, { ...seen, others: rivals });
 			if (blame !== "theirs" && !seen[blame].includes(path)) seen[blame].push(path);
 			versions.set(path, { stamp: latest.stamp, content: latest.work });
 		}
@@ -65,26 +64,26 @@ export function sharedSite(context: ChildContext): Site {
 			const after = contentOf(path);
 			const isRewritten = version?.stamp?.split(" ")[0] === stampOf(path)?.split(" ")[0] && isSame(before, after);
 			if (version?.stamp && isRewritten) return [];
-			return [{ path, committed, users: authors.usersVersion(path, version?.stamp) ?? before, before, after }];
+			return [{ path, committed, users: author.usersVersion(path, version?.stamp) ?? before, before, after }];
 		};
 		const [mine, unsure] = [seen.mine.flatMap(changeTo), seen.unsure.flatMap(changeTo)];
 		findings.warnings.push(...damageToFiles(mine, author, seen));
 		findings.doubts.push(...damageToFiles(unsure, author, seen).filter(({ kind }) => kind !== "overlap"));
 		mine.forEach(record);
 		for (const { path } of unsure) findings.maybeChanged.add(path);
-		const blame = blameForRepository(seen.circumstances);
-		if (blame !== "theirs")
-			findings[blame === "mine" ? "warnings" : "doubts"].push(...damageToRepository(scope.root, seen));
+		if (seen.command.isComplete) return;
+		const wasAlone = seen.userActiveUntil === undefined && seen.others.every(({ isComplete }) => isComplete);
+		(wasAlone ? findings.warnings : findings.doubts).push(...damageToRepository(seen));
 	}
 
 	/** The other child whose call is writing the file just now. */
-	function isBeingWritten(path: string): string | undefined {
+	function otherWriterOf(path: string): string | undefined {
 		const writers = activities.inProgress().filter((it) => "effects" in it && it.effects.targets.includes(path));
 		return writers.find((writer) => writer.childId !== childId)?.childId;
 	}
 
 	async function diff(): Promise<string> {
-		const names = shownPaths(author.files.keys(), scope);
+		const names = shownPaths(author.files.keys(), scope.parentCwd);
 		return [...author.files.values()]
 			.map(({ original, work }, at) => patchOf(names[at] ?? "", original, work))
 			.join("");
@@ -92,13 +91,12 @@ export function sharedSite(context: ChildContext): Site {
 
 	return {
 		instructions: [],
-		locate: async (path) => path,
 		toProject: (text) => text,
 		redirection: async ({ input }) => ("command" in input && scope.spec.cwd ? { cwd: scope.cwd } : {}),
 		diff,
 
-		async write(tool, path, run) {
-			const sibling = [...author.siblings].find(({ files }) => files.has(path))?.spec.childId ?? isBeingWritten(path);
+		async write(path, run, tool) {
+			const sibling = [...author.siblings].find(({ files }) => files.has(path))?.spec.childId ?? otherWriterOf(path);
 			if (sibling && tool === "write") {
 				throw new Error(
 					`Refused: your sibling ${sibling} has changed ${path}, and a write would erase its work. Read the file, then use edit.`,
@@ -111,7 +109,7 @@ export function sharedSite(context: ChildContext): Site {
 			} finally {
 				span.end();
 				if (stampOf(path) !== stamp) {
-					record({ path, users: authors.usersVersion(path, stamp) ?? before, before, after: contentOf(path) });
+					record({ path, users: author.usersVersion(path, stamp) ?? before, before, after: contentOf(path) });
 					if (sibling) findings.warnings.push({ kind: "overlap", sibling, paths: [path] });
 				}
 			}
@@ -120,14 +118,12 @@ export function sharedSite(context: ChildContext): Site {
 		command(effects, run) {
 			if (effects.detaches) findings.untracked = "a command left a process running";
 			let versions: Versions = new Map();
-			const observer = {
-				isUserPresent: scope.spec.inBackground,
-				onStart(before: TreeState) {
+			return observe(context, effects, run, {
+				onStart(before) {
 					versions = new Map(readAhead(before, effects.targets));
 				},
-				onEnd: (seen: Observation) => judge(seen, versions),
-			};
-			return observe(context, effects, observer, run);
+				onEnd: (seen) => judge(seen, versions),
+			});
 		},
 
 		check(effects, run) {
@@ -136,7 +132,7 @@ export function sharedSite(context: ChildContext): Site {
 
 		async close() {
 			if (author.files.size === 0) return undefined;
-			await claimFolder(scope.folder, scope.root, scope.isTemporary);
+			await claimFolder(scope.folder, scope.parentCwd, scope.isTemporary);
 			await appendFile(diffFile(scope.folder), await diff());
 			return undefined;
 		},

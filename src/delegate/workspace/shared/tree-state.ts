@@ -9,8 +9,12 @@ import { type Content, stampOf } from "./content.ts";
 
 const MAX_FILES_WITHOUT_GIT = 100_000;
 const MAX_COMMITTED_FILES_READ = 2000;
+/** In place of the commit of a branch that moves with the work in another worktree. */
+const ELSEWHERE = "elsewhere";
 
 export interface TreeState {
+	root: string;
+	isRepository: boolean;
 	/** Every file that git cannot vouch for, or every file where there is no git. */
 	stamps: Map<string, string | undefined>;
 	/** Those of them that hold uncommitted work, and whether any of it is staged. */
@@ -21,7 +25,14 @@ export interface TreeState {
 }
 
 export async function lookAtTree(root: string, isRepository: boolean): Promise<TreeState> {
-	const state: TreeState = { stamps: new Map(), uncommitted: new Map(), heads: new Map(), refs: new Map() };
+	const state: TreeState = {
+		root,
+		isRepository,
+		stamps: new Map(),
+		uncommitted: new Map(),
+		heads: new Map(),
+		refs: new Map(),
+	};
 	await (isRepository ? Promise.all([addStatus(root, state), addRefs(root, state.refs)]) : addFiles(root, state));
 	return state;
 }
@@ -65,11 +76,9 @@ async function addRefs(cwd: string, refs: TreeState["refs"]): Promise<void> {
 		if (ref === "refs/stash") {
 			const count = await git({ cwd }, ["rev-list", "--walk-reflogs", "--count", ref]);
 			refs.set("stash", `${count} saved (newest ${commit.slice(0, 12)})`);
-			// A branch that another worktree has checked out moves with the work done there.
 		} else if (ref) refs.set(ref, worktree && mark !== "*" ? ELSEWHERE : commit.slice(0, 12));
 	}
 }
-const ELSEWHERE = "another worktree";
 
 async function addFiles(root: string, { stamps }: TreeState): Promise<void> {
 	const folders = [root];
@@ -85,7 +94,8 @@ async function addFiles(root: string, { stamps }: TreeState): Promise<void> {
 	}
 }
 
-export async function filesChanged(root: string, before: TreeState, after: TreeState): Promise<string[]> {
+export async function filesChanged(before: TreeState, after: TreeState): Promise<string[]> {
+	const { root } = before;
 	const [from, to] = [before.heads.get(root), after.heads.get(root)];
 	const range = from && to && from !== to && ["diff", "--name-only", "--no-renames", "-z", from, to, "--"];
 	const committed = range ? (await gitRecords({ cwd: root }, range)).map((name) => join(root, name)) : [];
@@ -94,9 +104,9 @@ export async function filesChanged(root: string, before: TreeState, after: TreeS
 	);
 }
 
-export function refsMoved(root: string, before: TreeState, after: TreeState): WorkspaceWarning[] {
+export function refsMoved(before: TreeState, after: TreeState): WorkspaceWarning[] {
 	const [oldBranch, newBranch] = [before.refs.get("HEAD"), after.refs.get("HEAD")];
-	const end = ({ refs, heads }: TreeState, ref: string) => {
+	const end = ({ root, refs, heads }: TreeState, ref: string) => {
 		if (ref !== "HEAD") return refs.get(ref);
 		const branch = oldBranch === newBranch ? undefined : refs.get(ref)?.replace("refs/heads/", "");
 		return [branch, heads.get(root)?.slice(0, 12)].filter(Boolean).join(" at ") || undefined;

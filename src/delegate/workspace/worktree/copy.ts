@@ -6,11 +6,11 @@ import { basename, join } from "node:path";
 import { git, gitRecords, nulSeparated } from "../git.ts";
 import { inTurn, isInUseElsewhere, ownerOf, remove } from "../storage.ts";
 import { isUnder, neededIgnoredPaths } from "./ignored-files.ts";
-import { keepWork } from "./kept-work.ts";
-import { type Listing, listPaths, listTree } from "./listing.ts";
+import { diffBetween, keepWork } from "./kept-work.ts";
+import { type Listing, listTree } from "./listing.ts";
 import { mirrorRepository } from "./mirror.ts";
 import { movedLink, replacer, rewrite } from "./relocate.ts";
-import { addEntries, borrowObjects, createStore, recordFiles, storeAt } from "./store.ts";
+import { addEntries, createStore, recordFiles, storeAt } from "./store.ts";
 
 export interface Copy {
 	folder: string;
@@ -38,50 +38,41 @@ async function readList(copy: Copy, name: "provided" | "followed"): Promise<stri
 /** Fixes what the copy will hold. It reads only the files whose bytes git does not have. */
 export async function takeSnapshot(copy: Copy, isHostFile: (path: string) => boolean): Promise<Listing> {
 	const [listing] = await Promise.all([listTree(copy.root), mkdir(copy.path, { recursive: true })]);
-	await createStore(copy.gitDir, listing.repositories[0]?.objectFormat ?? "");
-	await borrowObjects(
-		copy.gitDir,
-		listing.repositories.map(({ commonDir }) => commonDir),
+	const lenders = listing.repositories.map(({ commonDir }) => commonDir);
+	await createStore(copy.gitDir, listing.repositories[0]?.objectFormat ?? "", lenders);
+	const unread = [...listing.files].flatMap(([path, entry]) =>
+		entry || isHostFile(join(copy.root, path)) ? [] : path,
 	);
-	await recordFiles(
-		storeAt(copy.gitDir, copy.root),
-		listing.unstored.filter((path) => !isHostFile(join(copy.root, path))),
-	);
+	await recordFiles(storeAt(copy.gitDir, copy.root), unread);
 	return listing;
 }
 
 /** Writes the snapshot's files, and returns the ignored paths that the copy needs as well. */
-export async function fillCopy(copy: Copy, { stored, repositories }: Listing): Promise<string[]> {
-	const { root, path, gitDir } = copy;
-	const store = storeAt(gitDir, path);
-	await addEntries(store, stored);
-	await git(store, ["-c", "checkout.workers=0", "checkout-index", "--all", "--index"]);
-	const entries = await gitRecords(store, ["ls-files", "-zs"]);
-	const links = entries
-		.filter((entry) => entry.startsWith("120000"))
-		.map((entry) => entry.slice(entry.indexOf("\t") + 1));
-	const moved = await Promise.all(
-		links.map((link) => rewrite(join(path, link), { link: (target) => movedLink(target, link, root, path) })),
-	);
-	await recordFiles(
+export async function fillCopy(copy: Copy, { files, repositories }: Listing): Promise<Set<string>> {
+	const { root, path: top, gitDir } = copy;
+	const store = storeAt(gitDir, top);
+	await addEntries(
 		store,
-		links.filter((_, at) => moved[at]),
+		[...files].flatMap(([path, entry]) => (entry ? `${entry}\t${path}` : [])),
 	);
-	const provided: string[][] = [];
-	for (const repository of repositories) {
-		const [needed] = await Promise.all([
-			neededIgnoredPaths(root, repository.prefix),
-			mirrorRepository(repository, root, path),
-		]);
-		provided.push(needed);
+	await git(store, ["-c", "checkout.workers=0", "checkout-index", "--all", "--index"]);
+	const movedLinks: string[] = [];
+	for (const entry of await gitRecords(store, ["ls-files", "-zs"])) {
+		const path = entry.slice(entry.indexOf("\t") + 1);
+		const link = (target: string) => movedLink(target, path, root, top);
+		if (entry.startsWith("120000") && (await rewrite(join(top, path), { link }))) movedLinks.push(path);
 	}
-	await writeFile(listFile(copy, "provided"), nulSeparated(provided.flat()));
-	return provided.flat();
+	await recordFiles(store, movedLinks);
+	for (const repository of repositories) await mirrorRepository(repository, root, top);
+	const provided = (await Promise.all(repositories.map(({ prefix }) => neededIgnoredPaths(root, prefix)))).flat();
+	await writeFile(listFile(copy, "provided"), nulSeparated(provided));
+	return new Set(provided);
 }
 
-/** Makes ignored files count as part of the child's work. Call it before they change. */
-export async function followFiles(copy: Copy, paths: string[], provided: string[]): Promise<void> {
-	await recordFiles(storeAt(copy.gitDir, copy.path), provided);
+/** Makes files count as the child's work. Those that were provided join the base as they are now. */
+export async function followFiles(copy: Copy, paths: string[], provided: Set<string>): Promise<void> {
+	const ignored = paths.filter((path) => isUnder(provided, path));
+	await recordFiles(storeAt(copy.gitDir, copy.path), ignored);
 	await appendFile(listFile(copy, "followed"), nulSeparated(paths));
 }
 
@@ -92,24 +83,32 @@ async function changedPaths(copy: Copy): Promise<string[]> {
 	const [base, changed, listed, provided, followed] = await Promise.all([
 		gitRecords(store, ["ls-files", "-z"]).then((paths) => new Set(paths)),
 		gitRecords(store, ["diff-files", "-z", "--name-only"]),
-		listPaths(copy.path),
+		listTree(copy.path, { namesOnly: true }),
 		readList(copy, "provided").then((paths) => new Set(paths)),
 		readList(copy, "followed"),
 	]);
 	// An ignored file of the user's is not the child's, even when the child stops ignoring it.
 	const isUsers = (path: string) => isUnder(provided, path) && existsSync(join(copy.root, path));
-	const added = [...listed.filter((path) => !isUsers(path)), ...followed].filter((path) => !base.has(path));
+	const added = [...[...listed.files.keys()].filter((path) => !isUsers(path)), ...followed].filter(
+		(path) => !base.has(path),
+	);
 	return [...new Set([...changed, ...added])];
 }
 
 /** The base and the copy as it is now, as two trees in the store. */
-export async function treesOf(copy: Copy, paths?: string[]): Promise<[base: string, work: string]> {
-	const index = `index-${crypto.randomUUID()}`;
+async function treesOf(copy: Copy, paths: string[]): Promise<[base: string, work: string]> {
+	const index = "index-work";
 	const store = storeAt(copy.gitDir, copy.path, index);
-	await copyFile(join(copy.gitDir, "index"), join(copy.gitDir, index)).catch(() => {});
+	// A killed git leaves its lock, and an empty project has no index.
+	await Promise.all([index, `${index}.lock`].map((name) => remove(join(copy.gitDir, name))));
+	if (existsSync(join(copy.gitDir, "index"))) await copyFile(join(copy.gitDir, "index"), join(copy.gitDir, index));
 	const base = await git(store, ["write-tree"]);
-	await recordFiles(store, paths ?? (await changedPaths(copy)));
-	return [base, await git(store, ["write-tree"]).finally(() => remove(join(copy.gitDir, index)))];
+	await recordFiles(store, paths);
+	return [base, await git(store, ["write-tree"])];
+}
+
+export async function diffOf(copy: Copy): Promise<string> {
+	return diffBetween(storeAt(copy.gitDir), await treesOf(copy, await changedPaths(copy)));
 }
 
 /** Saves the child's changes as kept work, and returns their paths. */

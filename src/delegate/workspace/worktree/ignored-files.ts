@@ -40,11 +40,11 @@ export async function neededIgnoredPaths(root: string, prefix: string): Promise<
 
 /** Whether the path is in the set, or lies in a folder that is. */
 export function isUnder(paths: Set<string>, path: string): boolean {
-	return path !== "." && (paths.has(path) || isUnder(paths, dirname(path)));
+	return path !== dirname(path) && (paths.has(path) || isUnder(paths, dirname(path)));
 }
 
 /** Never replaces a file that the copy has, and skips one that vanishes meanwhile. */
-export async function copyIgnored(paths: string[], root: string, copy: string, signal: AbortSignal): Promise<void> {
+export async function copyIgnored(paths: Set<string>, root: string, copy: string, signal: AbortSignal): Promise<void> {
 	const toCopy = replacer([root], copy);
 	const pending: { path: string; kind: { isDirectory(): boolean; isSymbolicLink(): boolean; isFile(): boolean } }[] =
 		[];

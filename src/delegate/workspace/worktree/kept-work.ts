@@ -25,8 +25,7 @@ export async function keepWork(folder: string, source: string, trees: string[]):
 	await remove(draft);
 	if (paths.length === 0) return remove(keptWorkIn(folder)).then(() => []);
 
-	await createStore(draft, await git(storeAt(source), ["rev-parse", "--show-object-format"]));
-	await borrowObjects(draft, [source]);
+	await createStore(draft, await git(storeAt(source), ["rev-parse", "--show-object-format"]), [source]);
 	for (const [side, ref] of [BASE, WORK].entries()) {
 		const store = storeAt(draft, draft, `index-${side}`);
 		// Each change reads `:<old mode> <new mode> <old object> <new object> <status>`.

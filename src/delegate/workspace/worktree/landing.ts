@@ -1,4 +1,4 @@
-// Brings kept work into the user's tree: when its child ends, or later at the user's word.
+// Brings kept work into the user's tree, or into the copy of a child that carries on with it.
 import { existsSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -6,54 +6,62 @@ import { messageOf } from "../../../errors.ts";
 import type { Activities } from "../activities.ts";
 import { repositoryAround } from "../git.ts";
 import { shownPaths } from "../scope.ts";
+import { stampOf } from "../shared/content.ts";
 import { inTurn, type Owner, ownerOf, remove } from "../storage.ts";
 import type { KeptReason, Landing, WorkspaceReport } from "../types.ts";
-import { reclaimCopy } from "./copy.ts";
+import { type Copy, reclaimCopy } from "./copy.ts";
 import { keptPaths, keptWorkIn, mergeKeptWork } from "./kept-work.ts";
 
-export interface Destination {
+interface Destination {
 	activities: Activities;
 	folder: string;
-	owner: Owner;
-	sessionCwd: string;
+	parentCwd: string;
 }
 
-/** Conflicts that a resumed child was given and has not resolved. Their markers must never land. */
-export async function unresolvedIn(folder: string): Promise<string[]> {
-	return JSON.parse(await readFile(join(folder, "unresolved.json"), "utf8").catch(() => "[]"));
+/** Lists the conflicts that a resumed child was given and has not resolved. Their markers never land. */
+const UNRESOLVED = "unresolved.json";
+
+async function unresolvedIn(folder: string): Promise<string[]> {
+	return JSON.parse(await readFile(join(folder, UNRESOLVED), "utf8").catch(() => "[]"));
 }
 
-export function noteUnresolved(folder: string, paths: string[]): Promise<void> {
-	return writeFile(join(folder, "unresolved.json"), JSON.stringify(paths));
+/** Puts kept work into a fresh copy. A conflict is resolved once its file is changed and has no marker. */
+export async function carryOn({ folder, path }: Copy) {
+	const marked = await mergeKeptWork(folder, path, { markConflicts: true });
+	const conflicts = [...new Set([...(await unresolvedIn(folder)), ...marked])];
+	const stamps = conflicts.map((name) => stampOf(join(path, name)));
+	await writeFile(join(folder, UNRESOLVED), JSON.stringify(conflicts));
+
+	async function noteResolved(): Promise<void> {
+		const texts = await Promise.all(conflicts.map((name) => readFile(join(path, name), "latin1").catch(() => "")));
+		const isOpen = (name: string, at: number) =>
+			(stamps[at] && stamps[at] === stampOf(join(path, name))) || /^(<{7} work|>{7} project)\b/m.test(texts[at] ?? "");
+		await writeFile(join(folder, UNRESOLVED), JSON.stringify(conflicts.filter(isOpen)));
+	}
+	return { conflicts, noteResolved };
 }
 
 export function kept({ isTemporary, expires }: Owner, reason: KeptReason): Landing {
 	return { state: "kept", reason, expires: isTemporary ? undefined : expires };
 }
 
-export async function land({ activities, folder, owner, sessionCwd }: Destination): Promise<Landing> {
-	const { root } = owner;
-	const absolute = (paths: string[]) => paths.map((path) => join(root, path));
-	async function merge(): Promise<Landing> {
-		const unresolved = await unresolvedIn(folder);
-		const span = activities.begin({ effects: { targets: absolute(await keptPaths(folder)), isComplete: true } });
-		const conflicts = await (unresolved.length > 0 ? Promise.resolve(unresolved) : mergeKeptWork(folder, root)).finally(
-			span.end,
-		);
-		if (conflicts.length > 0)
-			return kept(owner, { kind: "conflict", paths: shownPaths(new Set(absolute(conflicts)), { root, sessionCwd }) });
+export function land(owner: Owner, { activities, folder, parentCwd }: Destination): Promise<Landing> {
+	const absolute = (names: string[]) => names.map((name) => join(owner.root, name));
+	return inTurn(folder, async (): Promise<Landing> => {
+		const [unresolved, names] = await Promise.all([unresolvedIn(folder), keptPaths(folder)]);
+		const merge = () => {
+			const span = activities.begin({ effects: { targets: absolute(names), isComplete: true } });
+			return mergeKeptWork(folder, owner.root).finally(span.end);
+		};
+		const paths = shownPaths(absolute(unresolved.length > 0 ? unresolved : await merge()), parentCwd);
+		if (paths.length > 0) return kept(owner, { kind: "conflict", paths });
 		await remove(keptWorkIn(folder));
 		return { state: "merged" };
-	}
-	return inTurn(folder, merge).catch((error) => kept(owner, { kind: "error", message: messageOf(error) }));
+	}).catch((error) => kept(owner, { kind: "error", message: messageOf(error) }));
 }
 
-export async function applyLater(
-	activities: Activities,
-	report: WorkspaceReport & { folder: string },
-	sessionCwd: string,
-): Promise<WorkspaceReport> {
-	const { folder } = report;
+export async function applyLater(report: WorkspaceReport, destination: Destination): Promise<WorkspaceReport> {
+	const { folder, parentCwd } = destination;
 	await reclaimCopy(folder);
 	const owner = await ownerOf(folder);
 	if (!owner || !existsSync(keptWorkIn(folder))) {
@@ -61,12 +69,7 @@ export async function applyLater(
 		if (report.landing?.state === "merged") throw new Error("This child's work is merged already.");
 		throw new Error("No work of this child is kept: it changed nothing, or its work was merged or has expired.");
 	}
-	const { root } = owner;
-	if (root !== (await repositoryAround(sessionCwd)))
-		throw new Error(`This work belongs to ${root}. Apply it from a session there.`);
-	const changed = shownPaths(
-		(await keptPaths(folder)).map((path) => join(root, path)),
-		{ root, sessionCwd },
-	);
-	return { ...report, changed, landing: await land({ activities, folder, owner, sessionCwd }) };
+	if (owner.root !== (await repositoryAround(parentCwd))) throw new Error(`This work belongs to ${owner.root}.`);
+	const changed = (await keptPaths(folder)).map((name) => join(owner.root, name));
+	return { ...report, changed: shownPaths(changed, parentCwd), landing: await land(owner, destination) };
 }

@@ -14,55 +14,42 @@ export interface Repository {
 
 export interface Listing {
 	repositories: Repository[];
-	/** Files whose bytes git has already, as `<mode> <object>\t<path>`. */
-	stored: string[];
-	/** Files that must be read: changed, untracked, or converted on their way into git. */
-	unstored: string[];
+	/** Every file that git lists. One whose very bytes git has comes with its `<mode> <object>`. */
+	files: Map<string, string | undefined>;
 }
 
 const CONVERTED = [".", ":(exclude,attr:!text !eol !crlf !filter !ident !working-tree-encoding)"];
 const RECORD = /^(.) (?:(\d+ \w+) \d\t)?(.*)$/s;
 
-export async function listTree(root: string, prefix = ""): Promise<Listing> {
-	const place = { cwd: join(root, prefix) };
-	const [records, converted, autocrlf, about] = await Promise.all([
-		gitRecords(place, ["ls-files", "-zsv", "--cached", "--modified", "--others", "--exclude-standard"]),
-		gitRecords(place, ["ls-files", "-z", "--", ...CONVERTED]),
-		git(place, ["config", "--type=bool-or-str", "core.autocrlf"]),
-		git(place, ["rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir", "--show-object-format"]),
-	]);
-	const [gitDir = "", commonDir = "", objectFormat = ""] = about.split("\n");
-	const stored = new Map<string, string>();
-	const unstored = new Set(converted);
-	const inner = new Set<string>();
-	for (const record of records) {
-		const [, tag, entry = "", path = ""] = RECORD.exec(record) ?? [];
-		if (entry.startsWith("160000") || path.endsWith("/")) inner.add(path.replace(/\/?$/, "/"));
-		else if (tag === "H" && (autocrlf || "false") === "false") stored.set(path, entry);
-		else unstored.add(path);
+/** With `namesOnly`, no file is compared with git's version, and the objects mean nothing. */
+export async function listTree(root: string, { namesOnly = false } = {}): Promise<Listing> {
+	const { repositories, files }: Listing = { repositories: [], files: new Map() };
+	const prefixes = new Set([""]);
+	for (const prefix of prefixes) {
+		const place = { cwd: join(root, prefix) };
+		const [records, converted, autocrlf, about] = await Promise.all([
+			gitRecords(place, [
+				"ls-files",
+				"-zsv",
+				"--cached",
+				"--others",
+				"--exclude-standard",
+				...(namesOnly ? [] : ["-m"]),
+			]),
+			gitRecords(place, ["ls-files", "-z", "--", ...CONVERTED]),
+			git(place, ["config", "--type=bool-or-str", "--default=false", "core.autocrlf"]),
+			git(place, ["rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir", "--show-object-format"]),
+		]);
+		const [gitDir = "", commonDir = "", objectFormat = ""] = about.split("\n");
+		repositories.push({ prefix, gitDir, commonDir, objectFormat });
+		// A changed file is listed twice: as H, and then as C.
+		for (const record of records) {
+			const [, tag, entry = "", path = ""] = RECORD.exec(record) ?? [];
+			const isFolder = entry.startsWith("160000") || path.endsWith("/");
+			if (!isFolder) files.set(prefix + path, tag === "H" && autocrlf === "false" ? entry : undefined);
+			else if (existsSync(join(place.cwd, path, ".git"))) prefixes.add(prefix + path.replace(/\/?$/, "/"));
+		}
+		for (const path of converted) files.set(prefix + path, undefined);
 	}
-	const present = [...inner].filter((folder) => existsSync(join(place.cwd, folder, ".git")));
-	const listings: Listing[] = [];
-	for (const folder of present) listings.push(await listTree(root, prefix + folder));
-	return {
-		repositories: [{ prefix, gitDir, commonDir, objectFormat }, ...listings.flatMap((it) => it.repositories)],
-		stored: [...stored]
-			.filter(([path]) => !unstored.has(path))
-			.map(([path, entry]) => `${entry}\t${prefix}${path}`)
-			.concat(listings.flatMap((it) => it.stored)),
-		unstored: [...unstored].map((path) => prefix + path).concat(listings.flatMap((it) => it.unstored)),
-	};
-}
-
-/** Every file that git lists, tracked or not. Cheaper than `listTree`, since it reads none. */
-export async function listPaths(root: string, prefix = ""): Promise<string[]> {
-	const cwd = join(root, prefix);
-	const records = await gitRecords({ cwd }, ["ls-files", "-zsv", "--cached", "--others", "--exclude-standard"]);
-	const paths: string[][] = [];
-	for (const record of records) {
-		const [, , entry = "", path = ""] = RECORD.exec(record) ?? [];
-		if (!entry.startsWith("160000") && !path.endsWith("/")) paths.push([prefix + path]);
-		else if (existsSync(join(cwd, path, ".git"))) paths.push(await listPaths(root, prefix + path.replace(/\/?$/, "/")));
-	}
-	return paths.flat();
+	return { repositories, files };
 }

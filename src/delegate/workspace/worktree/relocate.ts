@@ -1,9 +1,8 @@
 // Moves paths between the user's project and a copy of it: in texts, in links and in files.
 import { isUtf8 } from "node:buffer";
 import { lstat, readFile, readlink, rm, symlink, writeFile } from "node:fs/promises";
-import { homedir } from "node:os";
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { isWithin, realPathOf } from "../../../host/paths.ts";
+import { isWithin } from "../../../host/paths.ts";
 
 const MAX_REWRITTEN_BYTES = 1024 * 1024;
 const IN_A_NAME = String.raw`[\p{L}\p{N}_.@+~-]`;
@@ -14,16 +13,6 @@ export function replacer(spellings: string[], to: string): (text: string) => str
 	const start = String.raw`(?:(?<!${IN_A_NAME})|(?<=\s-[A-Za-z]))`;
 	const pattern = new RegExp(`${start}(?:${escaped.join("|")})(?!\\.*(?!\\.)${IN_A_NAME})`, "gu");
 	return (text) => text.replace(pattern, () => to);
-}
-
-/** The ways in which a shell command may name the folder. */
-export function shellSpellings(folder: string): string[] {
-	const home = realPathOf(homedir());
-	const underHome = folder !== home && isWithin(home, folder) ? relative(home, folder) : undefined;
-	const fromHome = underHome ? ["~", "$HOME", "$\u{7b}HOME}", '"$HOME"'].map((start) => `${start}/${underHome}`) : [];
-	const forward = folder.replaceAll("\\", "/");
-	const plain = [folder, forward, forward.replace(/^([A-Z]):/, (_, drive) => `/${drive.toLowerCase()}`), ...fromHome];
-	return plain.flatMap((text) => [text, text.replaceAll(" ", "\\ ")]);
 }
 
 export function movePath(path: string, from: string, to: string): string {

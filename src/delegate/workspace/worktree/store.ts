@@ -22,15 +22,10 @@ export function storeAt(gitDir: string, workTree = gitDir, index = "index"): Git
 	};
 }
 
-export async function createStore(gitDir: string, objectFormat: string): Promise<void> {
-	await git({ cwd: dirname(gitDir), env: SETTINGS }, [
-		"init",
-		"-q",
-		"--bare",
-		"--template=",
-		`--object-format=${objectFormat}`,
-		gitDir,
-	]);
+export async function createStore(gitDir: string, objectFormat: string, lenders: string[]): Promise<void> {
+	const init = ["init", "-q", "--bare", "--template=", `--object-format=${objectFormat}`, gitDir];
+	await git({ cwd: dirname(gitDir), env: SETTINGS }, init);
+	await borrowObjects(gitDir, lenders);
 	await mkdir(join(gitDir, "info"));
 	await writeFile(join(gitDir, "info", "attributes"), "* -text -eol -crlf -filter -ident -working-tree-encoding\n");
 }
