@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { npm } from "../scripts/npm.mjs";
+import { runPackageManager } from "../scripts/npm.mjs";
 import { agentFile } from "../test/support/agents.ts";
 import { call } from "../test/support/server.ts";
 import { createWorkspace, PACKAGE } from "../test/support/workspace.ts";
@@ -13,7 +13,7 @@ export function installRivals() {
 	if (Object.keys(RIVALS).every((name) => existsSync(rival(name)))) return;
 	mkdirSync(FOLDER, { recursive: true });
 	writeFileSync(join(FOLDER, "package.json"), JSON.stringify({ dependencies: RIVALS }));
-	npm(["install", "--legacy-peer-deps", "--ignore-scripts"], FOLDER);
+	runPackageManager(["npm", "install", "--legacy-peer-deps", "--ignore-scripts"], { cwd: FOLDER });
 }
 
 function rival(name) {
