@@ -158,7 +158,7 @@ test("status and the doctor tell of faults, rests, a guard that is off, the budg
 	await pi.prompt("Fix the typo in utils.ts");
 	expect(pi.statuses.tiller).toContain("routine role, on a spare model");
 	const config = JSON.parse(pi.readAgentFile("model-routing.json"));
-	const edits = { quota: { source: "nonsense" }, budget: 5, exemptExtensions: ["masc"] };
+	const edits = { quota: { source: "nonsense" }, budget: 5, exemptExtensions: ["masc"], classifier: "acme/worker" };
 	pi.writeAgentFile("model-routing.json", { ...config, ...edits });
 	await pi.prompt("/tiller status");
 	await pi.prompt("/tiller doctor");
@@ -169,6 +169,7 @@ test("status and the doctor tell of faults, rests, a guard that is off, the budg
 	for (const line of [
 		/✗ models that failed lately .*Invalid key.*\/login acme/,
 		/the quota guard is off/i,
+		/✗ decision model acme\/worker/,
 		/✓ agent old turned off/,
 		/✓ agent worker\n/,
 		/mask: before_provider_request .*names masc/,
@@ -176,4 +177,16 @@ test("status and the doctor tell of faults, rests, a guard that is off, the budg
 		expect(unwrapped(doctor)).toMatch(line);
 	}
 	expect(Math.max(...`${status}\n${doctor}`.split("\n").map(({ length }) => length))).toBeLessThanOrEqual(80);
+});
+
+test("under a budget, the doctor names a role's model that has no price", async () => {
+	const workspace = await testWorkspace({
+		agentFiles: { "model-routing.json": { roles: { routine: "local/free:off" }, budget: 5 } },
+	});
+	const local = { baseUrl: workspace.server.url, apiKey: "x", api: "openai-completions", models: [{ id: "free" }] };
+	const { providers } = JSON.parse(workspace.readAgentFile("models.json"));
+	workspace.writeAgentFile("models.json", { providers: { ...providers, local } });
+	const pi = await startSession({ workspace });
+	await pi.prompt("/tiller doctor");
+	expect(unwrapped(pi.notices.at(-1))).toMatch(/✓ budget .*no price for local\/free/);
 });

@@ -1,6 +1,6 @@
 // The doctor's checks of the config files, the roles, the quota pools, the budget and past faults.
 import type { ExtensionCommandContext, ModelRegistry } from "@earendil-works/pi-coding-agent";
-import { formatModelId, formatModelRef, type ModelRef } from "../../config/model-ref.ts";
+import { formatModelId, formatModelRef, type ModelId, type ModelRef } from "../../config/model-ref.ts";
 import { ROLES, type Roles } from "../../config/routing.ts";
 import { describeBudget } from "../../models/budget.ts";
 import { explain } from "../../models/reasons.ts";
@@ -12,7 +12,7 @@ import type { Finding } from "./finding.ts";
 
 export async function checkConfiguration(tiller: Tiller, ctx: ExtensionCommandContext): Promise<Finding[]> {
 	const { optimizer, routing, models } = tiller;
-	const { roles } = routing.config;
+	const { roles, classifier } = routing.config;
 	const registry = ctx.modelRegistry;
 	const pools = (await (await models.quota(registry))?.report()) ?? [];
 	return [
@@ -21,6 +21,7 @@ export async function checkConfiguration(tiller: Tiller, ctx: ExtensionCommandCo
 			problems: problems.map((problem) => `${problem}. Mend the file.`),
 		})),
 		...(roles ? checkRoles(roles, registry) : []),
+		...(classifier ? [checkClassifier(classifier, registry)] : []),
 		...pools.map((pool) => checkPool(pool, registry)),
 		...(await checkBudget(tiller, ctx)),
 		...(await checkFaults(tiller)),
@@ -61,6 +62,12 @@ function checkRoles(roles: Roles, registry: ModelRegistry): Finding[] {
 		subject: `role ${role}`,
 		problems: [...roles[role].flatMap((ref) => modelProblems(ref, registry)), ...(role === "vision" ? blind : [])],
 	}));
+}
+
+function checkClassifier(model: ModelId, registry: ModelRegistry): Finding {
+	const isKnown = registry.findOfType("classifier", model.provider, model.id) !== undefined;
+	const unknown = 'It is not a decision model that Pi knows, so the rules decide. Mend or remove "classifier".';
+	return { subject: `decision model ${formatModelId(model)}`, problems: isKnown ? [] : [unknown] };
 }
 
 function checkPool({ label, reason, readable, pool }: PoolReport, registry: ModelRegistry): Finding {
