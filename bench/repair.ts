@@ -5,18 +5,18 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { LoopDetector } from "../src/repair/loops/detector.ts";
+import { EVERYDAY_HEALTHY, EVERYDAY_LOOPS } from "../test/repair/everyday-texts.ts";
 import { hostileTexts } from "../test/repair/hostile.ts";
+import { MORE_HEALTHY, MORE_LOOPS } from "../test/repair/more-texts.ts";
 import { recover } from "../test/repair/replies.ts";
 import { freshProse } from "../test/repair/traces.ts";
 import { PACKAGE } from "../test/support/workspace.ts";
 import { median } from "./support.ts";
 
 const DATA = process.argv[2] ?? join(PACKAGE, "..", "shared", "deepseek");
-/** The detector is fed as the extension feeds it. */
-const BATCH = 256;
 /** Onsets are model-labelled and inexact, but a cut further ahead of one than this is a false one. */
 const ONSET_TOLERANCE = 1000;
-const CHUNK = 8;
+const CHUNK = 40;
 
 const rowsOf = (name) =>
 	readFileSync(join(DATA, name), "utf8")
@@ -32,10 +32,10 @@ function timed(work) {
 	return performance.now() - start;
 }
 
-function watch(text) {
-	const detector = new LoopDetector("reasoning");
-	for (let at = 0; at < text.length; at += BATCH) {
-		if (detector.push(text.slice(at, at + BATCH)) !== undefined) return { cut: at + BATCH, peak: detector.peak };
+function watch(text, channel = "reasoning") {
+	const detector = new LoopDetector(channel);
+	for (let at = 0; at < text.length; at += CHUNK) {
+		if (detector.push(text.slice(at, at + CHUNK)) !== undefined) return { cut: at + CHUNK, peak: detector.peak };
 	}
 	return { peak: detector.peak };
 }
@@ -80,6 +80,21 @@ function loops() {
 	}
 }
 
-/** From the request to the CLI's exit, with and without the package in turn. */
+function generatedTexts() {
+	const looping = Object.values({ ...EVERYDAY_LOOPS, ...MORE_LOOPS });
+	const healthy = Object.values({ ...EVERYDAY_HEALTHY, ...MORE_HEALTHY });
+	for (const channel of ["reasoning", "answer"]) {
+		const cutOf = (text) => watch(`${freshProse(600)}\n\n${text}`, channel).cut - 600;
+		console.log(`Generated texts, as the ${channel}`);
+		print("loops cut", countOf(looping, cutOf));
+		print(
+			"within 4,000 characters",
+			countOf(looping, (text) => cutOf(text) <= 4000),
+		);
+		print("healthy texts cut", countOf(healthy, cutOf));
+	}
+}
+
 leakedCalls();
 loops();
+generatedTexts();

@@ -43,7 +43,9 @@ export function installRepair(pi: ExtensionAPI, matches: (model: ModelId) => boo
 	let attempt: Attempt = { nudgesSent: {} };
 	let prompt = "";
 	let activeAtStart: string[] = [];
+	/** Of the reply that is on its way from the layer to `message_end`. */
 	let outcome: Outcome | undefined;
+	/** The calls of this turn, and those that have their result. Pi reports them in order. */
 	let turn = { calls: [] as ToolCall[], done: [] as [ToolCall, ToolResultMessage][] };
 	let hasGivenUp = false;
 
@@ -100,13 +102,17 @@ export function installRepair(pi: ExtensionAPI, matches: (model: ModelId) => boo
 	}
 
 	pi.on("message_end", async ({ message }, ctx) => {
-		if (message.role === "user") [attempt, prompt] = [{ nudgesSent: {} }, contentText(message.content)];
+		if (message.role === "user") {
+			attempt = { nudgesSent: {} };
+			prompt = contentText(message.content);
+		}
 		if (message.role === "toolResult") await guardAgainstRunaway(message);
 		if (message.role !== "assistant") return;
-		const { notes = [], nudge } = (message.stopReason !== "aborted" && outcome) || {};
+		if (outcome && message.stopReason !== "aborted") {
+			for (const note of outcome.notes) addNote(pi, ctx, note);
+			if (outcome.nudge) sendNudge(outcome.nudge);
+		}
 		outcome = undefined;
-		for (const note of notes) addNote(pi, ctx, note);
-		if (nudge) sendNudge(nudge);
 		turn = { calls: covers(authorOf(message), ctx) ? callsOf(message) : [], done: [] };
 		if (turn.calls.length > 0) attempt.nudgesSent = { loop: attempt.nudgesSent.loop };
 		hasGivenUp = giveUpCauseOf(message) !== undefined;

@@ -50,7 +50,9 @@ export async function repairReply(original: AssistantMessage, setting: Setting, 
 		return withRemedy({ reply: worthReplaying(original), notes: [] }, OUT_OF_ROOM, nudgesSent);
 	}
 	const notes: Note[] = [];
-	const content = original.content.map((block) => (block.type === "toolCall" ? mendCall(block, tools, notes) : block));
+	// Reasoning that was cut did not end in a call, whatever stands last in it.
+	const { content: blocks } = loopedIn === "reasoning" ? worthReplaying(original) : original;
+	const content = blocks.map((block) => (block.type === "toolCall" ? mendCall(block, tools, notes) : block));
 	const mended = { ...original, content };
 	const cleaned = content.some(mayLeak) ? (await loadLeaks()).cleanReply(mended, tools, prompt) : undefined;
 	notes.push(...(cleaned?.notes ?? []));

@@ -53,6 +53,7 @@ test.each([
 		"</ | DSML | parameter>",
 		"</｜｜DSML｜｜",
 		"</｜DS",
+		"</think>",
 		"</parameter>\n</invoke>",
 		"<｜tool▁call▁end｜><｜tool▁calls▁end｜><｜end▁of▁sentence｜>",
 		"<｜end▁of▁sentence｜>",
@@ -88,6 +89,9 @@ test.each([
 	["a link to something else", "read", { path: "[the manual](https://example.com/a.md)" }],
 	["a file that holds a whole call", "write", { path: "a.md", content: `Usage:\n${v4(bash("ls"), bash("pwd"))}` }],
 	["a file about the tags", "write", { path: "a.md", content: `In DSML a value ends with\n${CLOSER}\n` }],
+	["a sentence that ends in a tag", "write", { path: "a.md", content: `A value ends with ${CLOSER}\n` }],
+	["a Chinese one", "write", { path: "a.md", content: `结束标签是${CLOSER}` }],
+	["a transcript with reasoning", "write", { path: "a.txt", content: "<think>hm</think>" }],
 	["a list of the tags", "write", { path: "tags.txt", content: `<｜DSML｜invoke>\n${CLOSER}` }],
 	["a search for a tag", "bash", { command: `grep -c '${CLOSER}' log` }],
 	["an edit that removes a tag", "edit", { path: "a", edits: [{ oldText: `x${CLOSER}`, newText: "x" }] }],
@@ -97,4 +101,12 @@ test.each([
 ])("leaves %s", async (_case, name, args) => {
 	const turn = { calls: [{ name, arguments: args }] };
 	expect(await repair(structuredClone(turn), tools)).toEqual({ reply: replyOf(turn), notes: [] });
+});
+
+test.each([
+	`echo "hi"${CLOSER}\n<｜DSML｜parameter name="timeout" string="false">5`,
+	`ls${CLOSER}\n</｜DSML｜invoke>\n<｜DSML｜invoke name="read">`,
+])("a value that has swallowed what follows it doesn't run: %j", async (command) => {
+	const { reply } = await repair({ calls: [bash(command)] });
+	expect(reply.content).toMatchObject([{ arguments: {}, argumentsError: expect.stringContaining("Send it again") }]);
 });

@@ -1,6 +1,7 @@
-import { contentText } from "@earendil-works/pi-ai";
+import { contentText, isContextOverflow, isRetryableAssistantError } from "@earendil-works/pi-ai";
 import { expect, test } from "vitest";
 import { callsOf } from "../../src/branch/entries.ts";
+import { givenUp } from "../../src/branch/given-up.ts";
 import { bash, v4 } from "./grammars.ts";
 import { hostileTexts } from "./hostile.ts";
 import { repair, replyOf, TOOLS } from "./replies.ts";
@@ -99,6 +100,15 @@ test.each(["<thinking>I should list it.</thinking>", "<think>\nList it.", "</thi
 	"%j is no answer",
 	async (text) => {
 		expect((await repair({ text })).nudge?.kind).toBe("stall");
+	},
+);
+
+test.each(["empty", "announced", "output-limit", "unreadable-call", "loop", "runaway"])(
+	"Pi neither retries nor compacts for a run given up as %s",
+	(cause) => {
+		const reply = givenUp(replyOf({}), cause);
+		expect(reply.errorMessage).toMatch(/^Stopped/);
+		expect([isRetryableAssistantError(reply), isContextOverflow(reply)]).toEqual([false, false]);
 	},
 );
 

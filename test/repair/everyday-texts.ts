@@ -5,14 +5,14 @@ import { pickerFrom, times } from "./traces.ts";
 
 const pick = pickerFrom(31);
 const number = (below) => pick(Array.from({ length: below }, (_, i) => i + 1));
-const fenced = (text, language = "") => `\`\`\`${language}\n${text}\n\`\`\``;
-const endless = (make, separator = "\n") => times(3000, make, separator).slice(0, 24_000);
+export const fenced = (text, language = "") => `\`\`\`${language}\n${text}\n\`\`\``;
+export const endless = (make, separator = "\n") => times(3000, make, separator).slice(0, 24_000);
 const capital = (word) => word[0].toUpperCase() + word.slice(1);
 
 const VERBS = ["create", "update", "delete"];
-const NOUNS = "user order invoice cart coupon review ticket refund address session token report team".split(" ");
-const PAIRS = NOUNS.flatMap((noun) => VERBS.map((verb) => [verb, noun]));
-const HANDLERS = PAIRS.map(([verb, noun]) => `handle${capital(verb)}${capital(noun)}`);
+export const NOUNS = "user order invoice cart coupon review ticket refund address session token report team".split(" ");
+export const PAIRS = NOUNS.flatMap((noun) => VERBS.map((verb) => [verb, noun]));
+export const HANDLERS = PAIRS.map(([verb, noun]) => `handle${capital(verb)}${capital(noun)}`);
 const MODULES = [
 	"用户",
 	"订单",

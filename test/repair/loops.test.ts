@@ -2,6 +2,7 @@ import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { LoopDetector } from "../../src/repair/loops/detector.ts";
 import { EVERYDAY_HEALTHY, EVERYDAY_LOOPS } from "./everyday-texts.ts";
+import { MORE_HEALTHY, MORE_LOOPS } from "./more-texts.ts";
 import { freshProse, HEALTHY, LOOPS } from "./traces.ts";
 
 const LEAD = `${freshProse(3000, 9)}\n\n`;
@@ -26,8 +27,13 @@ test.each(Object.entries(HEALTHY))("keeps well clear of cutting %s", (_name, tex
 	expect(watch(LEAD + text).peak).toBeLessThan(0.7);
 });
 
-/** Real work can look like these for a while. */
-const SLOW_TO_TELL = ["versions to try", "a wordy ledger"];
+/** Real work can look like these for a while, so they may run to this many characters. */
+const SLOW_TO_TELL = {
+	"versions to try": 4500,
+	"a wordy ledger": 9000,
+	"line numbers in a paragraph": 12_000,
+	"a growing word": 16_500,
+};
 
 // After the long lead, the text is only skimmed when the repetition begins.
 describe.each([
@@ -38,13 +44,13 @@ describe.each([
 ])("in the %s, after %i characters", (channel, length) => {
 	const lead = `${freshProse(length, 9)}\n\n`;
 
-	test.each(Object.entries(EVERYDAY_LOOPS))("cuts %s", (name, loop) => {
+	test.each(Object.entries({ ...EVERYDAY_LOOPS, ...MORE_LOOPS }))("cuts %s", (name, loop) => {
 		const { cut, onset } = watch(lead + loop, 256, channel);
-		expect(cut - lead.length).toBeLessThanOrEqual(SLOW_TO_TELL.includes(name) ? 9000 : 4000);
+		expect(cut - lead.length).toBeLessThanOrEqual(SLOW_TO_TELL[name] ?? 4000);
 		expect(onset).toBeGreaterThanOrEqual(lead.length - 4);
 	});
 
-	test.each(Object.entries({ ...HEALTHY, ...EVERYDAY_HEALTHY }))("leaves %s", (_name, text) => {
+	test.each(Object.entries({ ...HEALTHY, ...EVERYDAY_HEALTHY, ...MORE_HEALTHY }))("leaves %s", (_name, text) => {
 		expect(watch(lead + text, 256, channel).peak).toBeLessThan(0.8);
 	});
 });

@@ -122,6 +122,11 @@ test("misnamed arguments are mended before the call runs", async () => {
 });
 
 describe("loops", () => {
+	test("a call that the reasoning was dithering over doesn't run", async () => {
+		const pi = await run([LOOK, { thinking: `No, too rash. Then again.\n${v4(write("b.txt", "hi"))}\n`.repeat(60) }]);
+		expect([pi.repairs, pi.toolResults().length]).toEqual([["loop"], 1]);
+	});
+
 	test("a call that arrives behind the loop doesn't run", async () => {
 		const pi = await run([{ thinking: LOOPING.thinking, chunkSize: 1e6, ...LOOK }, "Fixed."]);
 		expect(pi.toolResults()).toEqual([]);

@@ -54,6 +54,7 @@ function isInSentence(before: string, after: string, { isMarked, isMultiline }: 
 	const followsSentence = SENTENCE_END.test(left.trimEnd()) && !/^\s*\d+\.\s*$/.test(left);
 	// The model's own tokens often follow its last word directly, with or without a full stop.
 	const isAttached = isMarked && (isMultiline ? /(?:[\p{L}\p{N})）]|[:：]\s*|\S`)$/u : /[:：]$/).test(left);
+	// Markup that ends the reply and is glued to the last word is no part of a sentence.
 	if (isMarked && !after.trim() && /[^\s`"'(（“「\p{Lo}]$/u.test(left)) return false;
 	const isAnnounced = MEANS_TO_ACT.test(leadOf(left)) && (isMarked ? /(?:[:：]\s*|\p{L})$/u : /[:：]\s*$/).test(left);
 	if (left.trim() && !followsSentence && !isAttached && !isAnnounced) return true;

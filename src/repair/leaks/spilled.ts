@@ -1,14 +1,15 @@
 // Finds call markup that a provider's parser has left in the values of a native call.
 import { synonymsOf } from "../arguments.ts";
 import { type Arguments, isRecord, type Value } from "../schema.ts";
-import { END_TOKEN } from "./scan.ts";
 import { type Tag, tagsIn } from "./tags.ts";
 
 /** These quote a file, which may really end in markup. If it doesn't, the tool finds no match. */
 const SEARCH_FIELDS = [...synonymsOf("oldText"), "pattern"];
-const NO_NAMES = new Set<string>();
-/** A closing tag that broke off before the scanner could know it. */
-const BROKEN_OFF = /<\/ ?[｜‖]{1,2}(?:D|DS|DSM)?$/;
+/** An end token, or a closing tag that broke off before the scanner could know it. */
+const LAST_TOKEN = /(?:(?:<[｜|]end▁of▁sentence[｜|]>|<\/think>)\s*)+$|<\/ ?[｜‖]{1,2}(?:D|DS|DSM)?$/;
+const IS_ABOUT_TAGS = /dsml|tool▁|<\/?(?:parameter|invoke|think)\b/i;
+/** Words that lead up to a tag: "A value ends with …". */
+const LEADS_TO_TAG = /(?:\b(?:is|with|by|as|like|tags?|tokens?|markup|closer):?\s+|(?:是|标签|标记)[:：]?\s*)$/i;
 /** Tags without DeepSeek's tokens may be the file's own. */
 const MAY_BE_XML = /<[A-Za-z?]|\.(?:xml|xsd|xslt?|wsdl|html?|svg|config|\w*proj)\b/i;
 
@@ -16,39 +17,35 @@ interface Parts {
 	body: string;
 	/** The markup at the value's end that closes nothing in it. */
 	tail: string;
-	/** The value was closed, and further fields or calls were swallowed into it. */
-	hasSwallowed: boolean;
+	/** The value was closed, and the tail holds further fields or calls. */
+	isGarbled?: boolean;
 }
 
 function partsOf(value: string): Parts {
-	let end = value.search(BROKEN_OFF);
-	if (end < 0) end = value.length;
-	// Blanks keep the offsets of the tags.
-	const text = value
-		.slice(0, end)
-		.replace(END_TOKEN, (token) => (token.includes("▁") ? " ".repeat(token.length) : token));
-	const tags = tagsIn(text, NO_NAMES);
-	const adjoins = (tag: Tag, next: number) => !text.slice(tag.end, next).trim();
-	const [first, second] = tags;
-	if (first?.closes && first.marker && second && !second.closes && second.attributes.has("name")) {
-		const body = value.slice(0, first.start);
-		if (adjoins(first, second.start) && !/[`'"]$/.test(body)) return { body, tail: "", hasSwallowed: true };
+	let end = value.length - (LAST_TOKEN.exec(value.slice(-200))?.[0].length ?? 0);
+	const tags = tagsIn(value.slice(0, end), new Set());
+	const adjoins = (tag: Tag | undefined, next: number) => tag && !value.slice(tag.end, next).trim();
+	const splitAt = (at: number) => ({ body: value.slice(0, at), tail: value.slice(at) });
+
+	const firstOpener = tags.findIndex(({ closes }) => !closes);
+	const [first, opener] = [tags[0], tags[firstOpener]];
+	if (first?.marker && opener?.attributes.has("name") && adjoins(tags[firstOpener - 1], opener.start)) {
+		return { ...splitAt(first.start), isGarbled: true };
 	}
-	const open = new Map<string, number>();
+	const depths = new Map<string, number>();
 	const unpaired = new Set<Tag>();
 	for (const tag of tags) {
 		const element = tag.element.replace(/_(?:begin|end)$/, "");
-		const depth = (open.get(element) ?? 0) + (tag.closes ? -1 : 1);
+		const depth = (depths.get(element) ?? 0) + (tag.closes ? -1 : 1);
 		if (depth < 0) unpaired.add(tag);
-		else open.set(element, depth);
+		else depths.set(element, depth);
 	}
-	const lastToken = /(?:<[｜|]end▁of▁sentence[｜|]>\s*)+$/.exec(value.slice(-200));
-	if (lastToken) end = value.length - lastToken[0].length;
 	for (const tag of tags.toReversed()) {
-		if ((tag.whole && !unpaired.has(tag)) || !(tag.closes || tag.marker) || !adjoins(tag, end)) break;
+		const isLeftOver = unpaired.has(tag) || (!tag.whole && tag.marker !== "");
+		if (!isLeftOver || !adjoins(tag, end)) break;
 		end = tag.start;
 	}
-	return { body: value.slice(0, end), tail: value.slice(end), hasSwallowed: false };
+	return splitAt(end);
 }
 
 function mapStrings(value: Value, change: (text: string, field: string) => string, field = ""): Value {
@@ -65,16 +62,17 @@ function mapStrings(value: Value, change: (text: string, field: string) => strin
 export function withoutSpilledMarkup(args: Arguments): Arguments | "garbled" | undefined {
 	const parts: Parts[] = [];
 	const cleaned = mapStrings(args, (value, field) => {
-		const part = SEARCH_FIELDS.includes(field) ? { body: value, tail: "", hasSwallowed: false } : partsOf(value);
+		const part = SEARCH_FIELDS.includes(field) ? { body: value, tail: "" } : partsOf(value);
 		parts.push(part);
 		return part.body;
 	});
+	const spills = parts.filter(({ tail }) => tail);
+	if (spills.length === 0) return undefined;
 	const bodies = parts.map(({ body }) => body).join("\n");
-	const tails = parts.map(({ tail }) => tail).join("");
-	const isAboutTags = /DSML|tool▁|<\/?(?:parameter|invoke)\b/.test(bodies);
-	if (!isAboutTags && parts.some(({ hasSwallowed }) => hasSwallowed)) return "garbled";
-	if (!tails || parts.some(({ hasSwallowed }) => hasSwallowed)) return undefined;
-	// No file is meant to end in half a tag.
+	const isAboutTags = IS_ABOUT_TAGS.test(bodies) || spills.some(({ body }) => LEADS_TO_TAG.test(body.slice(-20)));
+	if (spills.some(({ isGarbled }) => isGarbled)) return isAboutTags ? undefined : "garbled";
+	const tails = spills.map(({ tail }) => tail).join("");
+	// Not even a file about tags is meant to end in half of one.
 	if (isAboutTags && tails.trimEnd().endsWith(">")) return undefined;
 	return /[｜|‖]/.test(tails) || !MAY_BE_XML.test(bodies) ? (cleaned as Arguments) : undefined;
 }

@@ -44,7 +44,9 @@ export class LoopDetector {
 	readonly #isQuoted: (text: string) => boolean;
 	readonly #skim = new Skim();
 	#unskimmed = "";
+	/** Skimmed, but not read closely. */
 	#unread = "";
+	/** The end of what has been read. */
 	#latest = "";
 	#position = 0;
 	/** The kind of the block that is repeating, once it matters. */
@@ -92,13 +94,12 @@ export class LoopDetector {
 		this.#period.read(text);
 		const kind = this.#layout.read(text, text.endsWith("\n"), this.#position);
 		const copying = this.#copying();
-		const isCopiedData = this.#repeatKind !== undefined && this.#repeatKind !== "prose";
-		const isSkipped = kind === "data" || isCopiedData || (kind === "fenced" && this.#channel === "answer");
-		const sentence = isSkipped ? undefined : this.#reader.read(text.trim(), this.#position);
+		const sentence = this.#reader.read(text.trim(), this.#position);
 		if (sentence) {
-			// A fence that is never closed must not hide the dithering after it.
-			const isCode = kind === "code" || (kind === "fenced" && sentence.mood === "plain");
-			this.#staleness.add(sentence, isCode, this.#position);
+			// A fence that the reasoning never closes must not hide the dithering after it.
+			const dithers = kind === "fenced" && this.#channel === "reasoning" && sentence.mood !== "plain";
+			const isProse = (kind === "prose" || dithers) && (this.#repeatKind ?? "prose") === "prose";
+			this.#staleness.add(sentence, isProse, this.#position);
 		}
 		const limit = STALENESS_LIMITS[this.#channel];
 		this.#latest = (this.#latest + text).slice(-QUOTATION);

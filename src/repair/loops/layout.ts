@@ -6,10 +6,11 @@ export type TextKind = "prose" | "code" | "data";
 const DATA_LINE = new RegExp(
 	[
 		/^\s*[|>"“│├└]|^[^|]+ \| [^|]+ \| /, // A table, a quotation or a tree
-		/^\s*(?:at \S+.*[\d)]$|File "|#\d+ +\w|\d+: +\w+::)/, // A stack frame
-		/^\W{0,3}(?:\d{4}[-/]\d\d[-/]\d\d|(?:\w{3} +\d+ )?\d\d:\d\d:\d\d)/, // A log's time
-		/^\s*(?:\[[\w .:/-]{1,30}\] |(?:npm )?(?:INFO|WARN|ERR|DEBUG|TRACE|FATAL|PASS|FAIL))/,
-		/^.*(?:[Rr]etrying (?:in |after |\()|\bE(?:CONN|TIMEDOUT))/,
+		/^\s*File "|^(?=.*[^.。!?]$).*(?:\w\.\w{1,5}:\d|0x[\da-f]{4}|\w::\w|^\s*at )/, // A stack frame
+		/^.{0,20}(?:\d{4}[-/]\d\d[-/]\d\d|\d\d:\d\d:\d\d)/, // A log's time
+		/^\s*(?:\[[^\]]{2,30}\] |(?:npm )?(?:INFO|WARN|ERR|DEBUG|TRACE|FATAL|PASS|FAIL))/,
+		// A logged retry, which unlike a sentence has no full stop and no speaker
+		/^(?=.*[^.。!?]$)(?!.*(?:\bI\b|[Ll]et me|我)).*(?:[Rr]etry|[Aa]ttempt \d|refused|重试)|[Rr]etrying (?:in|after) \d/,
 		/^(?=.*\d)[\d\s,.;:[\]()-]{7,}$|^[.#*_xXoO\s]{8,}$/, // A row of a grid
 		/^(?:[^,\t]{0,40}(?:\t|,(?! ))){2}/, // Separated values
 	]
@@ -18,7 +19,8 @@ const DATA_LINE = new RegExp(
 );
 const CODE_LINE =
 	/[;{}]$|^\s*(?:<\/?[a-z]|\/\/|#include|import |def |class |return |const |let \w+ =)|^(?: {2}|\t)\s*[^-*\d\s]/;
-const INTRODUCES_DATA = /^(?!.*(?:let me|让我)).*(?:\b(?:logs?|output|trace(?:back)?|stderr)\b|日志|输出|堆栈)/i;
+const INTRODUCES_DATA =
+	/^(?!.*(?:let me|让我)).*(?:\b(?:logs?|output|trace(?:back)?|stderr|pasted|printed)\b|日志|输出|堆栈|贴).{0,25}$/i;
 const OPENS_QUOTATION = /^["“][^"”]+$/;
 const HTML = /<(?:div|span|li|tr|td|p|a|img|option|article|section|h\d|button|input|rect|circle|path)[ >]|<[A-Z]\w+ /;
 const CALL_MARKUP = /DSML|tool▁|<invoke/;

@@ -13,14 +13,14 @@ export interface Sentence {
 	variants: number;
 	/** How often it came before at the end of the same few sentences. */
 	repeatsInOrder: number;
-	hasNumbers: boolean;
+	numberCount: number;
 	/** The share of its word pairs that earlier doubts and announcements had. 0 if it is plain. */
 	stalePairs: number;
 	/** The same for runs of three words, with any numbers. */
 	staleTriples: number;
 	/** It differs from its last variant only in one number, which counts rounds. */
 	countsUp: boolean;
-	/** It is a variant, and says that nothing has come of it: "still", "again". */
+	/** Its words came before, and say that nothing has come of them: "still", "cannot". */
 	isStuck: boolean;
 	/** It is new, and about something that is named like a function or a file. */
 	hasNewName: boolean;
@@ -39,9 +39,10 @@ const BARE_ITEM = 2;
 /** A number that is assigned or used as an index belongs to a trace of some code. */
 const COMPUTES = /= ?\d|\[\d/;
 const NAME = /[a-z](?:[A-Z]|_\w|\/[a-z]|\.[a-z]{2})|`\w/;
-const STUCK = /\b(?:still|again|once more|either|no luck|not sure)\b|还是|仍|依然|再|又|也不/i;
+const STUCK =
+	/\b(?:still|again|once more|either|no luck|not sure|without|can(?:no|['’])t|impossible)\b|无法|还是|仍|依然|再|又|也不/i;
 const DOUBT =
-	/^\W{0,4}(?:(?:but|or|so|no|ok|okay)\W+)?(?:alternatively|maybe|perhaps|wait|hmm+|actually|unless|what if|hold on)\b|^(?:但是?|不过)?(?:或者|或许|也许|可能|等等|等一下|不对|难道|又或|另一种可能|嗯)/i;
+	/^\W{0,4}(?:(?:but|or|so|no|ok|okay)\W+)?(?:alternatively|maybe|perhaps|wait|hmm+|actually|unless|what if|hold on|(?:(?:again|still|however), )?without|another (?:possibility|thought|idea|angle))\b|^(?:但是?|不过)?(?:或者|或许|也许|可能|等等|等一下|不对|难道|又或|另一种可能|嗯)/i;
 const INTENT =
 	/\b(?:let me|let['’]s|i(?:['’]ll| will| need to| should| must|['’]m going to| am going to)|time to)\b|让我|我来|我先|我再|我需要|我应该|我要|我得|现在就|马上/i;
 
@@ -150,7 +151,7 @@ export class SentenceReader {
 			repeats: this.#sentences.see(exact, position),
 			variants,
 			repeatsInOrder: this.#sentences.see(this.#lastSentences.reduce(mix, 1), position),
-			hasNumbers: numbers.length > 0,
+			numberCount: numbers.length,
 			stalePairs: pairs / words,
 			staleTriples: triples / words,
 			countsUp: this.#countsUp(form, wording, numbers, mood) && (mood !== "plain" || !COMPUTES.test(text)),

@@ -3,11 +3,12 @@
 
 /** A stream is read closely until it is this long, so that most loops are cut without delay. */
 const SHORT = 6000;
-const BETWEEN_PHRASES = 512;
+/** The characters between two phrases, after a new one and after an old one. */
+const [LONG_STEP, SHORT_STEP] = [1024, 256];
 /** How far back a phrase is looked for. */
 const MEMORY = 12_000;
 /** Part of one sentence, without digits, so that a loop in which numbers change is seen too. */
-const PHRASE = /[\u3040-\u9fff]{8}|[^\d\n.。]{20}/;
+const PHRASE = /[\u3040-\u9fff]{8}|[^\d\n.!?。！？]{20}/;
 /** This many old phrases in a row are suspicious. */
 const SUSPICIOUS = 3;
 
@@ -21,12 +22,13 @@ export class Skim {
 	needsReading(part: string): boolean {
 		this.#length += part.length;
 		this.#latest += part;
-		if (this.#latest.length >= BETWEEN_PHRASES) {
-			const phrase = PHRASE.exec(this.#latest)?.[0];
-			const isOld = !phrase || this.#before.includes(phrase);
+		if (this.#latest.length >= (this.#oldPhrases > 0 ? SHORT_STEP : LONG_STEP)) {
+			const text = this.#before.slice(-MEMORY) + this.#latest;
+			const phrase = PHRASE.exec(text.slice(-SHORT_STEP))?.[0];
+			const isOld = !phrase || text.indexOf(phrase) < text.length - SHORT_STEP;
 			// A loop has a new phrase now and then, so one alone does not end the suspicion.
 			this.#oldPhrases = isOld ? Math.min(this.#oldPhrases + 1, 3 * SUSPICIOUS) : Math.max(0, this.#oldPhrases - 2);
-			this.#before = this.#before.slice(-MEMORY) + this.#latest;
+			this.#before = text;
 			this.#latest = "";
 		}
 		return this.#length < SHORT || this.#oldPhrases >= SUSPICIOUS;

@@ -19,17 +19,18 @@ const STEP = 50;
 const LABEL = 5;
 
 /** A sentence said before with other numbers. Real work of this kind is terse, and it ends. */
-function weightOfVariant({ size, variants, wordCount, isStuck }: Sentence): number {
-	const isWordy = wordCount >= 16;
+function weightOfVariant({ size, mood, variants, wordCount, numberCount, isStuck }: Sentence): number {
 	const isGettingNowhere = wordCount >= 7 && isStuck;
-	if (variants >= (isGettingNowhere ? 4 : isWordy ? 50 : 400)) return size;
-	return wordCount >= LABEL && variants >= 20 ? 0 : -size * PROGRESS;
+	const patience = isGettingNowhere ? 4 : mood === "intent" ? 20 : wordCount >= 16 ? 50 : 400;
+	if (variants >= patience) return size;
+	const isCalculation = wordCount < (numberCount > 1 ? LABEL : 2);
+	return isCalculation || variants < 20 ? -size * PROGRESS : 0;
 }
 
 /** What one sentence adds to the total. Progress is negative, and restating something is free. */
-function weightOf(sentence: Sentence, isCode: boolean, isRefrain: boolean): number {
+function weightOf(sentence: Sentence, isProse: boolean, isRefrain: boolean): number {
 	const { size, mood, repeats, repeatsInOrder, isRow } = sentence;
-	if (isCode) return repeats > 0 ? 0 : -size * PROGRESS;
+	if (!isProse) return repeats > 0 ? 0 : -size * PROGRESS;
 	if (sentence.hasNewName) return -size * PROGRESS;
 	if (mood !== "plain" && (repeats > 0 || sentence.stalePairs === 1)) {
 		if (!isRefrain) return Math.max(size * SAID_AGAIN, DITHER);
@@ -39,7 +40,7 @@ function weightOf(sentence: Sentence, isCode: boolean, isRefrain: boolean): numb
 	if (mood === "doubt") return size * (sentence.staleTriples - OLD_DOUBT) * 2 * SAID_AGAIN;
 	if (repeats === 0) return sentence.variants > 0 ? weightOfVariant(sentence) : -size * PROGRESS;
 	// An answer may be drafted twice or even three times.
-	if (!sentence.hasNumbers || size >= STEP) return isRow ? 0 : size * Math.min(1, (repeats - 1) / 3);
+	if (sentence.numberCount === 0 || size >= STEP) return isRow ? 0 : size * Math.min(1, (repeats - 1) / 3);
 	// A search tries the same few steps in new orders.
 	if (repeatsInOrder === 0) return -size;
 	return repeatsInOrder > 1 && !isRow ? size : 0;
@@ -53,17 +54,17 @@ export class Staleness {
 	/** What word-for-word repeats have added since the last new sentence. */
 	#sinceNew = 0;
 
-	add(sentence: Sentence, isCode: boolean, position: number): void {
+	add(sentence: Sentence, isProse: boolean, position: number): void {
 		const { mood, size, variants, repeats, hasNewName } = sentence;
-		let weight = weightOf(sentence, isCode, this.#oldInARow < REFRAIN);
+		let weight = weightOf(sentence, isProse, this.#oldInARow < REFRAIN);
 		// One more way of saying "let me" is hardly progress, and only shortens the run.
 		const isAnnouncement = mood === "intent" && size < STEP && !hasNewName;
 		if (weight >= 0) this.#oldInARow++;
 		else this.#oldInARow = isAnnouncement ? Math.max(0, Math.min(this.#oldInARow, REFRAIN * 3) - REFRAIN) : 0;
 
-		if (repeats > 0) this.#sinceNew += Math.max(0, weight);
+		if (repeats > 0 && !sentence.isStuck) this.#sinceNew += Math.max(0, weight);
 		else if (variants === 0) {
-			const isNextItem = weight < 0 && (mood !== "doubt" || hasNewName);
+			const isNextItem = weight < 0 || (mood === "doubt" && size < 2 * STEP);
 			if (isNextItem && this.#sinceNew <= LONGEST_ITEM) weight -= this.#sinceNew;
 			this.#sinceNew = 0;
 		}
