@@ -2,7 +2,7 @@
 import { type Clause, findTerm } from "./clauses.ts";
 import type { Order, Verb } from "./orders.ts";
 import type { Request } from "./request.ts";
-import { has, isNoun, mentions, type Tag, type Term } from "./terms.ts";
+import { has, mentions, type Tag, type Term } from "./terms.ts";
 import type { Band } from "./types.ts";
 
 type Leaning = [band: Band, weight: number];
@@ -35,9 +35,10 @@ const LEANINGS: Record<Verb, Leaning> = {
 const ECHO = 0.5;
 /** What stands around the main order is mostly its detail, and counts this much. */
 const DETAIL = 0.6;
+/** A clause that holds the point of the request counts this much. */
 const STRESS = 1.6;
-/** The wrong one of `spec` and `react` misleads a model, so neither wins if the other has this share of its votes. */
-const CLOSE_CALL = 0.5;
+/** The opposite band misleads a model, so neither wins if the other has this share of its votes. */
+const CLOSE_CALL = 0.6;
 
 export function bandOf({ clauses, terms, pastedError }: Request): { band: Band; cues: string[] } {
 	const main = clauses.findIndex(({ orders }) => orders.some(namesWork));
@@ -53,13 +54,8 @@ export function bandOf({ clauses, terms, pastedError }: Request): { band: Band; 
 	});
 	if (pastedError) votes.push({ band: "spec", weight: 3, cue: "pasted error" });
 	// "帮我改一下" points at work that it doesn't name.
-	else if (terms.every((term) => has(term, "filler", "lead", "approval", "revise", "look"))) votes.length = 0;
-	if (votes.length === 0) {
-		const describes = terms.length > 5 && terms.some(isNoun) && !mentions(terms, "approval");
-		return describes
-			? { band: "spec", cues: ["describes a situation"] }
-			: { band: "weak", cues: ["no kind of work named"] };
-	}
+	const isBare = terms.every((term) => has(term, "filler", "lead", "approval", "revise", "look"));
+	if (votes.length === 0 || (isBare && !pastedError)) return { band: "weak", cues: ["no kind of work named"] };
 
 	const tally = (band: Band) => {
 		const own = votes.filter((vote) => vote.band === band).sort((a, b) => b.weight - a.weight);
@@ -74,7 +70,7 @@ export function bandOf({ clauses, terms, pastedError }: Request): { band: Band; 
 }
 
 /** Reading and analysing lead up to the real order as often as they are it. */
-export function namesWork(order: Order): boolean {
+function namesWork(order: Order): boolean {
 	const [band, weight] = leaningOf(order);
 	return band !== "weak" && weight >= 1.8 && order.verb !== "inquire" && !order.isLoose;
 }

@@ -32,7 +32,9 @@ function ordersBuilding({ terms, orders, question }: Clause): boolean {
 	const [head] = words;
 	const isWithheld =
 		question || mentions(words.slice(0, 2), "negation") || has(head, "condition") || mentions(terms, "deferral");
-	if (isWithheld || orders.some(asksForPlanning)) return false;
+	// "Can we do it without Redis?" is a real question, though it has the form of a polite order.
+	const wonders = /^(?:can|could) we$/.test(terms[0]?.text ?? "") && words.length > 3;
+	if (isWithheld || wonders || orders.some(asksForPlanning)) return false;
 	// Chinese may put the verb last: "从第一步开始". Further on, "begin" and "执行" describe the plan.
 	const isBrief = words.length <= 4;
 	if (has(head, "go") || (isBrief && mentions(words, "go"))) return true;

@@ -87,6 +87,7 @@ function chineseOrders(terms: Term[]): Order[] {
 		const isName =
 			(!isChinese(term.text) && at > 0 && !has(before.at(-1), "lead", "filler")) ||
 			has(rest[0], "particle") ||
+			rest[0]?.text === "是" ||
 			/^[的不]$/.test(before.at(-1)?.text ?? "");
 		if (!verb || muted || isName || (reports && has(term, "build", "change", "remove", "command"))) continue;
 		// The head noun comes last, or stands before the verb in a 把 or 将 sentence.

@@ -126,8 +126,8 @@ function topicOf({ terms, pastedError }: Request, orders: Order[], isTask: boole
 	if (pastedError) return "code";
 	if (mentions(terms, "blueprint", "planPart")) return "plan";
 	if (orders.some(mends)) return "code";
-	if (orders[0]?.verb === "remove" && !mentions(terms, "prose", "passage")) return "software";
-	if (mentions(terms, "prose", "passage")) return "prose";
+	if (mentions(orders[0]?.object ? [orders[0].object] : terms, "prose", "passage")) return "prose";
+	if (orders[0]?.verb === "remove") return "software";
 	if (mentions(terms, "interface", "picture")) return "look";
 	if (orders.some(({ verb }) => verb === "command")) return "chore";
 	if (terms.some(({ text }) => text === "§file") || (isTask && orders.some(makes))) return "code";

@@ -31,23 +31,19 @@ function verdict(work: Work, kind: string, term: Term | undefined, isSure: boole
 
 function planning({ clauses, pastedError }: Request, orders: Order[]): WorkVerdict | undefined {
 	const firm = orders.filter(({ isLoose, object }) => !isLoose || has(object, "blueprint"));
-	// "Think it through and implement it" wants the result, not a plan.
 	const isRestrained = findTerm(clauses, "restraint") !== undefined;
+	// "Think it through and implement it" wants the result, not a plan.
 	const builds = firm.some(({ term }) => has(term, "implement", "fix")) && !isRestrained;
+	if (builds && firm[0]?.verb === "implement") return undefined;
 	for (const [at, { verb, term, object }] of firm.entries()) {
 		// Deep in a list of orders, planning is one step of a build.
 		if (at > 3 && at < firm.length - 1) continue;
 		const designs = verb === "design" && (at === 0 || at === firm.length - 1) && !has(object, "interface");
 		if (verb === "plan" || designs) return verdict("plan", "planning", term, !builds);
 		if (has(object, "blueprint") && !has(term, "implement", "fix", "remove", "maintain", "telling")) {
-			return verdict(
-				"plan",
-				"planning",
-				object,
-				isRestrained || (!builds && has(term, "build", "write", "change", "design")),
-			);
+			const drafts = !builds && has(term, "build", "write", "change", "design");
+			return verdict("plan", "planning", object, drafts || isRestrained);
 		}
-		if (verb === "implement" && at === 0 && has(object, "blueprint")) return undefined;
 	}
 	// Asking what to do about a defect is debugging.
 	if (pastedError || ((builds || clauses.length < 4) && findTerm(clauses, "defect"))) return undefined;
@@ -57,12 +53,12 @@ function planning({ clauses, pastedError }: Request, orders: Order[]): WorkVerdi
 }
 
 /** "Add a screenshot button" and "implement screenshots" show no picture. */
-function seeing({ clauses, terms }: Request): WorkVerdict | undefined {
-	const isFeature = (term: Term, at: number, around: Term[]) =>
-		has(around[at + 1], "code", "interface") && !term.text.includes(" ") && /^[a-z]|截/.test(term.text);
-	const picture = clauses
-		.flatMap((clause) => clause.terms.filter((term, at, around) => !isFeature(term, at, around)))
-		.find((term) => has(term, "picture") && !has(terms[terms.indexOf(term) - 1], "build", "implement"));
+function seeing({ clauses }: Request): WorkVerdict | undefined {
+	const isShown = (term: Term, at: number, terms: Term[]) => {
+		const namesFeature = /^[a-z]+$|截/.test(term.text) && has(terms[at + 1], "code", "interface");
+		return has(term, "picture") && !namesFeature && !has(terms[at - 1], "build", "implement");
+	};
+	const [picture] = clauses.flatMap(({ terms }) => terms.filter(isShown));
 	return verdict("vision", "picture", picture, picture?.text === "§image");
 }
 
@@ -72,16 +68,17 @@ function writing(_request: Request, orders: Order[]): WorkVerdict | undefined {
 	const main = changes.find(({ isLoose }) => !isLoose);
 	if (!main || main.verb === "implement") return undefined;
 	const { verb, term, object, rest } = main;
-	const isOnlyProse = changes.every((order) => order === main || !has(order.object, "code", "interface"));
+	// Among several changes to code, the prose is a detail.
+	if (changes.filter((order) => order !== main && has(order.object, "code")).length > 1) return undefined;
 	if (term.text === "translate" && has(object, "code", "interface", "product")) return undefined;
-	if (verb === "edit" || verb === "document") return verdict("docs", "prose", term, isOnlyProse);
+	if (verb === "edit" || verb === "document") return verdict("docs", "prose", term, true);
 	// "Add a badge to the README" changes its destination.
 	const place = rest.findIndex(({ text }) => /^(?:to|in|into|到)$/.test(text));
 	const target = place < 0 ? undefined : rest.slice(place + 1, place + 4).find(isNoun);
 	// "Sort the articles" and "add comments to posts" may be about an application's data.
 	const isProse = has(object, "projectDoc") || (has(object, "prose") && verb !== "change" && object !== target);
 	const prose = isProse ? object : has(target, "projectDoc") ? target : undefined;
-	return verdict("docs", "prose", prose, isOnlyProse && (verb === "write" || has(prose, "projectDoc")));
+	return verdict("docs", "prose", prose, verb === "write" || has(prose, "projectDoc"));
 }
 
 function hardWork({ clauses }: Request, orders: Order[]): WorkVerdict | undefined {

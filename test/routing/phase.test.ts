@@ -168,6 +168,7 @@ describe("building", () => {
 		See the README for the port
 		What's the best way to test that?
 		That was not the plan
+		这两个不用改，我设计是解耦的
 		加油，继续
 		文档里说要传 token
 		如下所示，返回值是空的
@@ -190,7 +191,8 @@ describe("building", () => {
 		Add a screenshot button to the toolbar
 		Look up the timeout option in the documentation
 		Add a retry as described in the manual
-		根据文档实现分页`,
+		根据文档实现分页
+		Implement the following plan: add a cache, then write a design doc`,
 	);
 	leadsTo("routine", [HARD], `${FIX}\n给列表加一个搜索框`);
 

@@ -57,7 +57,6 @@ const LINES: Partial<Record<`${Band} ${Work}`, string>> = {
 		when i click the delete button it deletes the wrong row
 		Login redirects to /home rather than /dashboard
 		images don't load on safari
-		The date picker shows yesterday's date
 		my tests hang forever on CI but pass locally
 		something is off with the pagination
 		This returns an empty array even though there are rows in the table
@@ -197,6 +196,7 @@ const LINES: Partial<Record<`${Band} ${Work}`, string>> = {
 		thanks!
 		who are you?
 		asdf
+		The date picker shows yesterday's date
 		continue
 		continue task 22
 		go ahead

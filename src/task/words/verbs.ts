@@ -18,7 +18,7 @@ export const VERBS = {
 	write: `write, draft, compose, write up, write down, 编写, 撰写, 写, 起草, 草拟, 拟定, 制定, 整理成, 整理到, 整理一份,
 		出一份, 出个, 总结成, 总结到, 汇总成, 输出成, 输出一份, 写入, 写到, 写进, 写成, 形成一, 输出一个, 追加, 追加到,
 		保存成, 保存为, 记到, 整理出, 梳理成, 写个, 写一, 输出这, 输出一`,
-	document: `document, translate, annotate, 翻译, 记录到, 记录在, 记录一下, 记录下, 纪录`,
+	document: `document, translate, annotate, 翻译, 记录到, 记录在, 记录一下, 记录下`,
 	edit: `proofread, reword, rephrase, copyedit, 润色, 校对, 改写`,
 	change: `make, change, set, adjust, tweak, enable, disable, allow, let, hide, display, show, render, put, place, do a,
 		give, increase, decrease, raise, lower, bump up, enlarge, shrink, resize, center, centre, align, style, restyle,
