@@ -4,7 +4,7 @@ import { formatModelId } from "../config/model-ref.ts";
 import type { RoutingConfig } from "../config/routing.ts";
 import { addStreamLayer } from "../host/stream.ts";
 import { fail, say } from "../ui/say.ts";
-import { chargeOf } from "./spending.ts";
+import { chargesIn } from "./spending.ts";
 import { formatDollars } from "./usage.ts";
 
 const WARN_AT = 0.8;
@@ -55,9 +55,10 @@ export function installBudget(pi: ExtensionAPI, ctx: ExtensionContext, limitNow:
 	function count(entries: ReturnType<typeof session.getEntries>): void {
 		for (const entry of entries.filter(({ id }) => !counted.has(id))) {
 			counted.add(entry.id);
-			const { to, usage } = chargeOf(entry) ?? {};
-			spent += usage?.cost.total ?? 0;
-			if (typeof to === "object" && usage?.cost.total === 0) unpriced.add(formatModelId(to));
+			for (const { to, usage } of chargesIn(entry)) {
+				spent += usage.cost.total;
+				if (typeof to === "object" && usage.cost.total === 0) unpriced.add(formatModelId(to));
+			}
 		}
 	}
 

@@ -6,26 +6,37 @@ import { authorOf } from "../branch/entries.ts";
 import { formatModelId, type ModelId } from "../config/model-ref.ts";
 import { addUsage, isUsed } from "./usage.ts";
 
-export interface Charge {
+interface Charge {
 	/** Summaries and tools do not say which model they used. */
 	to: ModelId | string;
 	usage: Usage;
 }
 
-export function chargeOf(entry: SessionEntry): Charge | undefined {
-	const charge = (to: Charge["to"], usage?: Usage) => (usage && isUsed(usage) ? { to, usage } : undefined);
+/** What an entry cost. Usage of nothing is left out. */
+export function chargesIn(entry: SessionEntry): Charge[] {
+	const charge = (to: Charge["to"], usage?: Usage) => (usage && isUsed(usage) ? [{ to, usage }] : []);
 	if (entry.type === "usage") return charge({ provider: entry.provider, id: entry.model }, entry.usage);
 	if (entry.type === "compaction" || entry.type === "branch_summary") return charge("summaries", entry.usage);
-	if (entry.type !== "message") return undefined;
+	if (entry.type !== "message") return [];
 	const { message } = entry;
 	if (message.role === "assistant") return charge(authorOf(message), message.usage);
-	return message.role === "toolResult" ? charge(`the ${message.toolName} tool`, message.usage) : undefined;
+	if (message.role !== "toolResult") return [];
+	const byModel = message.toolName === "subagent" ? oldChildrensCharges(message.details) : [];
+	return byModel.length > 0 ? byModel : charge(`the ${message.toolName} tool`, message.usage);
 }
 
-/** By `provider/model`. What used nothing is left out. */
+/** Release 0.1.0 kept children's usage in their tool result. Its reports have no `run`. */
+function oldChildrensCharges(details: unknown): Charge[] {
+	const { children } = (details ?? {}) as { children?: { run?: string; usage?: Record<string, Usage> }[] };
+	const old = Array.isArray(children) ? children.filter((child) => child && !child.run) : [];
+	const charges = old.flatMap((child) => Object.entries(child.usage ?? {}).map(([to, usage]) => ({ to, usage })));
+	return charges.filter(({ usage }) => usage?.cost && isUsed(usage));
+}
+
+/** By `provider/model`. */
 export function spendingByModel(entries: readonly SessionEntry[]): Record<string, Usage> {
 	const byModel: Record<string, Usage> = {};
-	for (const { to, usage } of entries.flatMap((entry) => chargeOf(entry) ?? [])) {
+	for (const { to, usage } of entries.flatMap(chargesIn)) {
 		addUsage(byModel, typeof to === "string" ? to : formatModelId(to), usage);
 	}
 	return byModel;

@@ -34,7 +34,7 @@ test("each new task goes to its role, while tool loops and follow-ups stay, also
 	await (await startAuto({ workspace: pi.workspace, sessionManager })).prompt("go on");
 	expect(modelsAsked(pi).join()).toBe("strong,strong,strong,strong,worker,worker,writer,writer");
 	expect(pi.requests[0].body.reasoning_effort).toBe("max");
-	expect([pi.statuses.tiller, pi.readAgentFile("settings.json")]).toEqual(["tiller: docs", settings]);
+	expect([pi.statuses.tiller, pi.readAgentFile("settings.json")]).toEqual(["tiller: docs role", settings]);
 });
 
 test("steering stays, and a queued task moves", async () => {
