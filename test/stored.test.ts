@@ -57,6 +57,7 @@ test("a session stored by 0.1.0 opens whole", async () => {
 		toolName: "subagent",
 		content: [],
 		details,
+		usage,
 		timestamp: 3,
 	});
 
