@@ -58,6 +58,7 @@ export async function chooseForChild(
 	signal?.throwIfAborted();
 	const first = selection.chosen;
 	if (!first) return { problem: `no model could run it: ${explainAll(selection.passedOver)}` };
+	const inherited = mustFit ? messages : [];
 	let current = first;
 	let failure = (): string | undefined => undefined;
 	onModel(first.ref, noteOn(selection));
@@ -76,8 +77,8 @@ export async function chooseForChild(
 				registry,
 				hasImage,
 				incumbent: current.ref,
-				size: () => sizeOf(pi, [...(mustFit ? messages : []), ...session.messages], ctx),
-				mustFit,
+				size: () => sizeOf(pi, [...inherited, ...session.messages], ctx),
+				mustFit: inherited.length > 0,
 				outage,
 				signal: ctx.signal,
 			});

@@ -114,9 +114,13 @@ export function fitLine(write: (name: Name) => string): string {
 		(model) => withLevel(formatModelId(model), model.thinking),
 		(model) => withLevel(ownName(model), model.thinking),
 		ownName,
-		...[20, 16, 12].map((columns) => (model: ModelId) => oneLine(ownName(model), columns)),
+		...[20, 16, 12].map((columns) => (model: ModelId) => shortened(ownName(model), columns)),
 	];
 	const lines = names.map(write);
 	const fitting = lines.find((line) => visibleWidth(line) <= LINE_COLUMNS);
-	return fitting ?? oneLine(truncateToWidth(lines.at(-1) ?? "", LINE_COLUMNS, "…"));
+	return fitting ?? shortened(lines.at(-1) ?? "", LINE_COLUMNS);
+}
+
+function shortened(text: string, columns: number): string {
+	return oneLine(truncateToWidth(text, columns, "…"));
 }

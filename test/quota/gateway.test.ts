@@ -33,6 +33,8 @@ describe("a gateway pool", () => {
 		const { guard } = await gateway(list(account([22, 86.5, 47])));
 		expect(await guard.check(MANAGED)).toEqual({
 			fallback: FALLBACK,
+			readable: true,
+			usedPercent: 86.5,
 			reason: "acme SHARED: Weekly is 86.5% used, at or over the 80% threshold",
 		});
 	});
