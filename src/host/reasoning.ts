@@ -24,7 +24,7 @@ export function withReasoning(block: ThinkingContent, thinking: string, api: str
 	return { ...block, thinking, thinkingSignature: JSON.stringify({ type: "reasoning", id, summary: [], content }) };
 }
 
-/** Release 0.1.0 stored the Chat Completions signature on Responses too, where Pi fails to parse it. */
+/** Release 0.1.0 stored a field's name on Responses too, where Pi fails to parse it. */
 export function withReadableReasoning(message: Message): Message {
 	if (message.role !== "assistant" || !isResponses(message.api)) return message;
 	const content = message.content.map((block) =>

@@ -105,7 +105,7 @@ function gather(schema: Schema, args: Arguments): Arguments {
 
 /**
  * The one reading of `args` that fits the tool, if there is one. `changes` is empty when the tool
- * understands the call as it is. An undeclared field is renamed only if it stands for a missing one.
+ * understands the call as it is. An undeclared field is renamed only to fill a missing one.
  */
 export function readArguments(tool: Tool, args: Arguments): Mended | undefined {
 	const schema: Schema = tool.parameters;

@@ -18,7 +18,7 @@ const ANNOUNCES_IN_CHINESE =
 /** The step waits for the user, belongs to a later time, or isn't one that a tool takes. */
 const IS_CONDITIONAL =
 	/\b(?:you|once(?! more|\W*$)|when(?:ever)?|after|unless|until|later|tomorrow|next time|from now on|going forward|in (?:the )?future|separately|follow-up|check back|check in|look forward|move on|in mind|as soon as)\b|(?<!\b(?:check|see|verify|test|out) )\bif\b|你|您|如果|等|之后|以后|下次|稍后|确认后/;
-/** A habit, a refusal, a promise for another day or a turn of phrase, in the words of an announcement. */
+/** A habit, a refusal, a promise or a turn of phrase, in the words of an announcement. */
 const IS_NO_STEP =
 	/\b(?:every|each time|always|all new|(?:next|another) (?:pr|session|release|round)|(?:up)?on (?:approval|request|confirmation)|nothing|add that)\b|\b(?:i'll|will) \w+ no\b|, not\b|\blet's\b.*!$|每次|到这里|到此|的话|完了|没有了/;
 /** Without a word that means "now", this may as well close a plan that waits for the user. */
@@ -59,7 +59,7 @@ const THINKING_IN_TAGS = /^(?:\s*<(think|thinking|thought|reasoning)>(?:.*?<\/\1
 export function stallOf({ content }: AssistantMessage, hasTools: boolean): Stall | undefined {
 	const text = contentText(content).trim();
 	const answer = text.replace(THINKING_IN_TAGS, "").trim();
-	if (answer) return hasTools && announcesStep(answer) ? "announced" : undefined;
+	if (/[^\s.…]/.test(answer)) return hasTools && announcesStep(answer) ? "announced" : undefined;
 	const hasThinking = content.some((block) => block.type === "thinking" && block.thinking.trim());
 	return text || hasThinking ? "only-thinking" : "empty";
 }

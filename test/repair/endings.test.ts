@@ -16,6 +16,7 @@ test.each([
 	`<｜DSML｜tool_use>\n{"type":"tool_use","id":"1","name":"bash","input":${LS}}\n</｜DSML｜tool_use>`,
 	`<｜DSML｜toolcall>bash\n\`\`\`json\n${LS}\n\`\`\``,
 	`<｜DSML｜toolcall>bash\n\`\`\`json\n${LS}\n\`\`\`\n</｜DSML｜toolcall>`,
+	`< | DSML | tool_use>${ENVELOPE}< / | DSML | tool_use>`,
 	`<tool_call>\n${ENVELOPE}\n</tool_call>`,
 	`<tool_call>{"tool":"bash","command":"ls"}</tool_call>`,
 	`<｜DSML｜invoke>{"name":"bash","arguments":${JSON.stringify(LS)}}</｜DSML｜invoke>`,
@@ -35,6 +36,11 @@ test.each([
 	`bash(${LS})`,
 	`bash${LS}\nread{"path":"a"}`,
 	'bash{"command":"l',
+	`bash: ${LS}`,
+	`bash\n\`\`\`json\n${LS}\n\`\`\``,
+	`<tool name="bash">${LS}</tool>`,
+	"<bash>ls -la</bash>",
+	`<|tool_call_begin|>functions.bash:0<|tool_call_argument_begin|>${LS}<|tool_call_end|>`,
 	ENVELOPE,
 	`[${ENVELOPE}, ${ENVELOPE}]`,
 	"<function=bash>\n<parameter=command>ls</parameter>\n</function>",
@@ -69,6 +75,8 @@ test.each([
 	"A call opens with `<｜DSML｜tool_calls>`",
 	"<｜DSML｜tool_calls> is the wrapper",
 	"Wrap each call in <tool_call> tags",
+	"<calls>\n  <item>1</item>\n</calls>",
+	"<read> is not an HTML element",
 	"The closer is </｜DSML｜invoke>",
 	"<thinking>It is 2 + 2.</thinking>\n4",
 	"<think>It is 2 + 2.</think>\n4",
@@ -96,7 +104,7 @@ test.each([
 	expect((await repair({ thinking: text, calls: [bash("ls")] })).reply.content[0].thinking).toBe(kept);
 });
 
-test.each(["<thinking>I should list it.</thinking>", "<think>\nList it.", "</think>"])(
+test.each(["<thinking>I should list it.</thinking>", "<think>\nList it.", "</think>", "..."])(
 	"%j is no answer",
 	async (text) => {
 		expect((await repair({ text })).nudge?.kind).toBe("stall");

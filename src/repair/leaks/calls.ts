@@ -33,7 +33,7 @@ export function callAt(source: Source, index: number, from: number): WrittenCall
 	const tag = tags[index];
 	if (!tag || tag.closes) return undefined;
 	if (tag.element === "tool_sep") return legacyCall(text, tag, from);
-	// Fields whose call has lost its opening tag are still read, so that nothing inside their values runs.
+	// Fields that have lost their call are still read, so that nothing inside their values runs.
 	if (isParameter(tag) && tag.whole) return readFields(source, { name: "", start: tag.start, end: tag.start }, index);
 	const name = schemas.has(tag.element) ? tag.element : tag.attributes.get("name")?.trim();
 	const enclosed = name === undefined && tag.whole ? enclosedCall(text, tag) : undefined;
@@ -52,7 +52,7 @@ function enclosedCall(text: string, tag: Tag): WrittenCall | undefined {
 	if (!call?.arguments || name) return call;
 	const { name: named, tool = named, id: _id, type: _type, ...rest } = call.arguments;
 	// What is left is the arguments or their wrapper, which is taken off later.
-	return { ...call, name: typeof tool === "string" ? tool : "", arguments: rest };
+	return typeof tool === "string" ? { ...call, name: tool, arguments: rest } : { ...call, arguments: undefined };
 }
 
 /** V3 writes `function<sep>name` before its JSON, and V3.1 `name<sep>`. */
@@ -81,7 +81,7 @@ function jsonBody(text: string, call: WrittenCall): WrittenCall | undefined {
 	return { ...call, end: end + fence.length, arguments: isRecord(value) ? value : undefined };
 }
 
-/** The field that `tag` opens inside a call to a tool with `schema`. Undefined when it begins something else. */
+/** The field that `tag` opens inside a call. Undefined when it begins something else. */
 function fieldName(tag: Tag, schema: Schema | undefined, schemas: Source["schemas"]): string | undefined {
 	const name = tag.attributes.get("name")?.trim();
 	if (name === undefined) {

@@ -48,7 +48,7 @@ function proseWithout({ content, api }: AssistantMessage, found: Found[]): Block
 	return content.flatMap((block) => (block.type === "toolCall" ? [] : withoutSpans(block, leaksIn(block), api)));
 }
 
-/** Markup that breaks off and is followed by more prose was abandoned, and isn't asked for again. */
+/** Markup that breaks off and is followed by prose was abandoned, and isn't asked for again. */
 function failureOf(meant: Found[]): string | undefined {
 	const isAttempt = (found: Found) => endsBlock(found.block, found) || (found.opens && found.isClosed);
 	if (!meant.some(isAttempt)) return undefined;

@@ -14,6 +14,7 @@ export interface Leak {
 	/** It carries DeepSeek's own tokens, so it can't be ordinary XML. */
 	isMarked: boolean;
 	hasInvoke: boolean;
+	/** It has a tag such as `<tool_call>`, which no ordinary XML ends a reply with. */
 	hasWrapper: boolean;
 	/** It opens something, unlike closing tags left over from a native call. */
 	opens: boolean;
@@ -52,7 +53,7 @@ function runsIn(source: Source): Leak[] {
 		if (tag.start < position) continue;
 		fences.read(text.slice(position, tag.start));
 		const isExample = fences.isOpen || text[tag.start - 1] === "`";
-		// An example is read only to step over fences in its values. One that never ends swallows nothing.
+		// An example is read only to step over fences in its values, and only if it ends.
 		let call: WrittenCall | undefined = isExample && !readsExamples ? undefined : callAt(source, index, position);
 		if (isExample && call?.unfinished) [call, readsExamples] = [undefined, false];
 		const { start, end } = call ?? tag;
@@ -68,7 +69,7 @@ function runsIn(source: Source): Leak[] {
 		run.end = end;
 		run.isMarked ||= tag.marker !== "";
 		run.hasInvoke ||= tag.element === "invoke";
-		run.hasWrapper ||= !tag.closes && isWrapper(tag);
+		run.hasWrapper ||= !tag.closes && /^(?:tool|function)_?(?:call|use)/.test(tag.element);
 		run.opens ||= call !== undefined || (!tag.closes && (isWrapper(tag) || tag.marker !== ""));
 		run.isClosed = tag.closes;
 	}
@@ -99,7 +100,7 @@ export function scan(text: string, schemas: ReadonlyMap<string, Schema>): Leak[]
 	return runs.filter((run, index) => {
 		const before = prose(runs[index - 1]?.end, run.start);
 		const after = prose(run.end, runs[index + 1]?.start);
-		// Markup that shares a sentence with an example, or follows it after only a word such as "or", is one too.
+		// Markup in the sentence of an example, or joined to it by "or", is an example too.
 		const extendsExample =
 			wasShown && (!/\n|[.!?] |[。！？]/.test(before) || /^\s*(?:or|and|或者?)[:：]?\s*$/i.test(before));
 		const isMultiline = text.slice(run.start, run.end).includes("\n");

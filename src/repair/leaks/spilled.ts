@@ -29,8 +29,12 @@ function partsOf(value: string): Parts {
 
 	const firstOpener = tags.findIndex(({ closes }) => !closes);
 	const [first, opener] = [tags[0], tags[firstOpener]];
-	if (first?.marker && opener?.attributes.has("name") && adjoins(tags[firstOpener - 1], opener.start)) {
-		return { ...splitAt(first.start), isGarbled: true };
+	if (first?.marker) {
+		const { body, tail } = splitAt(first.start);
+		const isGlued = /[^\s"'`(]$/.test(body) && !/["'`]/.test(body.slice(body.lastIndexOf("\n") + 1));
+		const followsValue = (opener && adjoins(tags[firstOpener - 1], opener.start)) || (isGlued && opener === first);
+		const endsInJson = isGlued && /^"?[\s}\]]*[}\]]$/.test(value.slice(first.end));
+		if ((followsValue && opener?.attributes.has("name")) || endsInJson) return { body, tail, isGarbled: true };
 	}
 	const depths = new Map<string, number>();
 	const unpaired = new Set<Tag>();

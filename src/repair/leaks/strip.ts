@@ -40,7 +40,7 @@ function isMentioned(before: string, after: string): boolean {
 	return /\s$/.test(left) || (/\p{Lo}$/u.test(left) && /^[^\n]/.test(after));
 }
 
-/** The tokens for the end of reasoning and of a turn that close nothing and are not talked about. */
+/** The end tokens that close nothing and are not talked about. */
 export function strayTokensIn(text: string): Span[] {
 	const fences = new Fences();
 	const spans: Span[] = [];

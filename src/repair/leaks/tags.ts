@@ -16,12 +16,12 @@ export interface Tag {
 }
 
 const HEAD =
-	/(?:<|(?=[｜|‖]{1,2}DSML[｜|‖]{1,2} ?\w{0,9}calls>))(\/?) ?([｜|‖]{1,3}(?: ?DSML ?[｜|‖]{0,3})?|DSML[｜|‖]{1,3})? ?(\/?)(tool[▁_ ]calls?[▁_ ](?:begin|end)|tool[▁_ ]sep|[A-Za-z_][\w▁.:-]{0,63})?/g;
+	/(?:<(?: (?=\/ ?[｜|‖]))?|(?=[｜|‖]{1,2}DSML[｜|‖]{1,2} ?\w{0,9}calls>))(\/?) ?([｜|‖]{1,3}(?: ?DSML ?[｜|‖]{0,3})?|DSML[｜|‖]{1,3})? ?(\/?)(tool[▁_ ]calls?[▁_ ](?:begin|end)|tool[▁_ ]sep|[A-Za-z_][\w▁.:-]{0,63})?/g;
 const PLAIN_ELEMENT = /^(?:invoke|parameter|(?:function|tool)_?calls?|tool_use|calls)$/;
 const MOST_ATTRIBUTES = 4;
 const ATTRIBUTE_NAME = /\s{1,8}([a-z]{1,16}) ?= ?/y;
 const UNQUOTED_VALUE = /[\w.-]{1,64}/y;
-/** A quote ends a value only before another attribute or the end of the tag, so a value may hold quotes. */
+/** A value may hold quotes, so one ends it only before another attribute or the tag's end. */
 const CLOSING_QUOTE = /["'“”‘’](?=\s{0,8}\/>|[ ｜|‖]{0,4}>|\s{1,8}(?:name|string|value|type) ?=)/g;
 const LAST_QUOTE = /["'“”‘’](?=\s{0,8}\/>\s*$)/g;
 const MISSPELT_END = /^(?:[^\n<>"]{0,16}>|[｜|‖]*)/;
@@ -32,7 +32,7 @@ export function matchAt(pattern: RegExp, text: string, position: number): RegExp
 	return pattern.exec(text);
 }
 
-/** Reads the attributes and the `>` from `rest`, the text between an element's name and the next tag. */
+/** Reads the attributes and the `>` from the text between an element's name and the next tag. */
 function readRest(rest: string): Pick<Tag, "attributes" | "whole" | "selfCloses"> & { length: number } {
 	const attributes = new Map<string, string>();
 	let at = 0;
@@ -62,7 +62,7 @@ function readRest(rest: string): Pick<Tag, "attributes" | "whole" | "selfCloses"
 	return { attributes, whole: false, selfCloses: false, length };
 }
 
-/** Every tag in `text` that carries DeepSeek's marker, belongs to the call grammar or is one of `names`. */
+/** Every tag that carries DeepSeek's marker, belongs to the call grammar or is one of `names`. */
 export function tagsIn(text: string, names: ReadonlySet<string>): Tag[] {
 	const heads: RegExpExecArray[] = [];
 	for (const head of text.matchAll(HEAD)) {

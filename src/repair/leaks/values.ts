@@ -12,9 +12,9 @@ export const skipSpace = (text: string, position: number) =>
 const isCallMarkup = (tag: Tag) => tag.marker !== "" || tag.attributes.has("name");
 
 /**
- * The index of the tag that ends the value opened by `tags[opening]`, or undefined if the value was cut off.
- * A value may itself contain markup, so nested values are paired off, and a closer that matches the opener is
- * preferred to a damaged one.
+ * The index of the tag that ends the value opened by `tags[opening]`, unless it was cut off. A
+ * value may itself contain markup, so nested values are paired off, and a closer that matches the
+ * opener is preferred to a damaged one.
  */
 export function closerOf(text: string, tags: Tag[], opening: number): number | undefined {
 	const opener = tags[opening];
@@ -47,7 +47,7 @@ export function closerOf(text: string, tags: Tag[], opening: number): number | u
 	return damaged;
 }
 
-/** Another closer can end a value, but on a line of its own the call's closer doesn't show where the value ended. */
+/** Whether another closer shows where a value ends. The call's, on a line of its own, doesn't. */
 function canStandIn(text: string, opener: Tag, tag: Tag, next: Tag | undefined): boolean {
 	if (tag.element === opener.attributes.get("name")) return true;
 	if (isWrapper(tag)) return false;
@@ -55,7 +55,7 @@ function canStandIn(text: string, opener: Tag, tag: Tag, next: Tag | undefined):
 	return isCallStillClosed || (tag.start > opener.end && !/\s/.test(text.charAt(tag.start - 1)));
 }
 
-/** Where the JSON object that opens at `start` ends, or where markup interrupts it. Undefined if it was cut off. */
+/** Where the JSON object at `start` ends, or markup interrupts it. Undefined if it was cut off. */
 export function jsonEnd(text: string, start: number): number | undefined {
 	let depth = 0;
 	let inString = false;
@@ -72,7 +72,7 @@ export function jsonEnd(text: string, start: number): number | undefined {
 	return undefined;
 }
 
-/** A field's value by its `string` flag, or by the schema when the flag is unusable. Undefined for invalid JSON. */
+/** A field's value by its `string` flag, or else by the schema. Undefined for invalid JSON. */
 export function typedValue(schema: Schema | undefined, name: string, raw: string, flag?: string): Value | undefined {
 	if (flag === "true") return raw;
 	if (flag === "false") return parseJson(raw);
