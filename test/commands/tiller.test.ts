@@ -177,6 +177,10 @@ test("status and the doctor tell of faults, rests, a guard that is off, the budg
 		expect(unwrapped(doctor)).toMatch(line);
 	}
 	expect(Math.max(...`${status}\n${doctor}`.split("\n").map(({ length }) => length))).toBeLessThanOrEqual(80);
+
+	pi.writeAgentFile("model-routing.json", { roles: { routine: "deepseek/deepseek-flash:high" } });
+	await pi.prompt("/tiller doctor");
+	expect(pi.notices.at(-1)).toContain("All is well");
 });
 
 test("under a budget, the doctor names a role's model that has no price", async () => {

@@ -1,8 +1,11 @@
 // The doctor's checks of the config files, the roles, the quota pools, the budget and past faults.
 import type { ExtensionCommandContext, ModelRegistry } from "@earendil-works/pi-coding-agent";
-import { formatModelId, formatModelRef, type ModelId, type ModelRef } from "../../config/model-ref.ts";
+import { formatModelId, formatModelRef, type ModelId, type ModelRef, sameModel } from "../../config/model-ref.ts";
 import { ROLES, type Roles } from "../../config/routing.ts";
+import { readAgents } from "../../delegate/agents/agents.ts";
+import { modelsOf } from "../../delegate/agents/models.ts";
 import { describeBudget } from "../../models/budget.ts";
+import type { Outage } from "../../models/outages.ts";
 import { explain } from "../../models/reasons.ts";
 import { nearestChoice, resolveModel } from "../../models/resolve.ts";
 import type { PoolReport } from "../../quota/guard.ts";
@@ -24,7 +27,7 @@ export async function checkConfiguration(tiller: Tiller, ctx: ExtensionCommandCo
 		...(classifier ? [checkClassifier(classifier, registry)] : []),
 		...pools.map((pool) => checkPool(pool, registry)),
 		...(await checkBudget(tiller, ctx)),
-		...(await checkFaults(tiller)),
+		...(await checkFaults(tiller, ctx)),
 	];
 }
 
@@ -42,12 +45,21 @@ async function checkBudget({ models, routing }: Tiller, ctx: ExtensionCommandCon
 	return [{ subject: "budget", problems, notes: stopsRequests ? [] : [text] }];
 }
 
-async function checkFaults({ models }: Tiller): Promise<Finding[]> {
+/** Taking a model out of the configuration mends its fault too. */
+async function checkFaults({ models, routing: { config } }: Tiller, ctx: ExtensionCommandContext): Promise<Finding[]> {
+	const inUse = [
+		...(ctx.model ? [ctx.model] : []),
+		...Object.values(config.roles ?? {}).flat(),
+		...config.pools.map(({ fallbackModel }) => fallbackModel),
+		...readAgents(ctx.cwd).flatMap((agent) => modelsOf(agent, ctx.modelRegistry, config).models),
+	];
+	const isInUse = ({ model }: Outage) => inUse.some((used) => sameModel(used, model));
 	const { outages } = await models.selector();
 	const problems = outages
 		.toMend()
-		.map(({ model, fault }) => `${explain({ kind: "failed", model, fault }, "its role or agent file")}.`);
-	const notes = outages.resting().map(restLine);
+		.filter(isInUse)
+		.map(({ model, fault }) => `${explain({ kind: "failed", model, fault })}.`);
+	const notes = outages.resting().filter(isInUse).map(restLine);
 	return problems.length + notes.length > 0 ? [{ subject: "models that failed lately", problems, notes }] : [];
 }
 
