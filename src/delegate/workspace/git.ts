@@ -1,4 +1,5 @@
 // Runs git for our own purposes: with no hooks, and with no lock that could fail the user's git.
+import { isUtf8 } from "node:buffer";
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
@@ -32,7 +33,7 @@ export function gitBytes({ cwd, env }: GitPlace, args: string[], input = ""): Pr
 			},
 		);
 		// Git may exit before it has read its input, and its exit code then tells why.
-		child.stdin?.on("error", () => {}).end(input);
+		child.stdin?.on("error", () => {}).end(bytesOf(input));
 	});
 }
 
@@ -40,11 +41,25 @@ export async function git(place: GitPlace, args: string[], input?: string): Prom
 	return String(await gitBytes(place, args, input)).replace(/\n$/, "");
 }
 
-/** The records that a command with `-z` prints. */
+/**
+ * The records that a command with `-z` prints. In a name that is not UTF-8, such as one from a GBK
+ * archive, each high byte becomes a lone surrogate, which `bytesOf` turns back.
+ */
 export async function gitRecords(place: GitPlace, args: string[]): Promise<string[]> {
-	return String(await gitBytes(place, args))
+	const output = await gitBytes(place, args);
+	if (isUtf8(output)) return String(output).split("\0").filter(Boolean);
+	const decode = (bytes: Buffer) =>
+		isUtf8(bytes) ? String(bytes) : String.fromCharCode(...[...bytes].map((it) => (it < 0x80 ? it : 0xdc00 + it)));
+	return output
+		.toString("latin1")
 		.split("\0")
-		.filter(Boolean);
+		.filter(Boolean)
+		.map((record) => decode(Buffer.from(record, "latin1")));
+}
+
+export function bytesOf(text: string): Buffer {
+	const parts = text.split(/([\udc80-\udcff])/u);
+	return Buffer.concat(parts.map((part, at) => Buffer.from(part, at % 2 === 1 ? "latin1" : "utf8")));
 }
 
 /** Records as input for a command with `-z`. */

@@ -37,5 +37,7 @@ export async function scopeOf(spec: WorkspaceSpec, ctx: ExtensionContext, folder
 
 /** Paths as a report gives them, each once. */
 export function shownPaths(paths: Iterable<string>, parentCwd: string): string[] {
-	return [...new Set(paths)].map((path) => (isWithin(parentCwd, path) ? relative(parentCwd, path) : path));
+	return [...new Set(paths)].map((path) =>
+		(isWithin(parentCwd, path) ? relative(parentCwd, path) : path).toWellFormed(),
+	);
 }

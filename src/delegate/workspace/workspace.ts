@@ -40,7 +40,11 @@ export function createWorkspace(pi: ExtensionAPI, context: SiteContext, site: Si
 			const content = outcome.result.content.map((part) =>
 				part.type === "text" ? { ...part, text: site.toProject(part.text) } : part,
 			);
-			return { ...outcome, result: { ...outcome.result, content } };
+			const structured = outcome.result.structuredContent as { output?: string } | undefined;
+			const structuredContent = structured?.output
+				? { ...structured, output: site.toProject(structured.output) }
+				: structured;
+			return { ...outcome, result: { ...outcome.result, content, structuredContent } };
 		};
 		return { effects: effectsOf(atSite, redirection.cwd ?? scope.parentCwd), send };
 	}

@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, existsSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
+import { mergeKeptWork } from "../../../src/delegate/workspace/worktree/kept-work.ts";
 import { agentFile } from "../../support/agents.ts";
 import { calling } from "../../support/server.ts";
 import { testWorkspace } from "../../support/session.ts";
@@ -107,6 +108,24 @@ describe("kept work", () => {
 		expect([pi.read("a.txt"), existsSync(join(pi.cwd, "new"))]).toEqual([users, false]);
 		await pi.delegate(resume, [write("a.txt", numbered({ 5: "user and child" }))]);
 		expect([pi.read("a.txt"), pi.read("new")]).toEqual([numbered({ 5: "user and child" }), "x"]);
+	});
+
+	test.each(["echo new > locked/b", "rm locked/b"])("a merge that fails at `%s` is taken back", async (command) => {
+		const pi = await startInRepository({ a: "old", "locked/b": "old", z: "old" });
+		const { child } = await pi.delegate({ ...ISOLATED, verify: "false" }, [
+			bash(`echo new | tee a new; rm z; ${command}`),
+		]);
+		const folder = join(pi.agentDir, "tiller-work", child.workspace.folder);
+		chmodSync(join(pi.cwd, "locked"), 0o555);
+		// Permissions do not bind root.
+		const isRoot = process.geteuid() === 0;
+		if (isRoot) execFileSync("chown", ["-R", "65534", pi.root]);
+		if (isRoot) process.seteuid(65534);
+		const failure = await mergeKeptWork(folder, pi.cwd).catch(({ message }) => message);
+		if (isRoot) process.seteuid(0);
+		chmodSync(join(pi.cwd, "locked"), 0o755);
+		expect([failure, readdirSync(pi.cwd)]).toEqual([expect.stringContaining("locked/b"), [".git", "a", "locked", "z"]]);
+		expect(["a", "locked/b", "z"].map(pi.read)).toEqual(["old", "old", "old"]);
 	});
 
 	test("a change outside writable is kept, and the user can apply it", async () => {
@@ -287,9 +306,21 @@ describe("projects", () => {
 		expect(["a.nb", "crlf", "lf"].map(pi.read)).toEqual(["Xode\noutput\n", "X\r\nb\r\n", "X\nb\n"]);
 	});
 
+	test.runIf(process.platform === "linux")("names that are not UTF-8 go there and back", async () => {
+		const pi = await startInRepository();
+		run(pi, String.raw`echo old > "$(printf '\326\320')"`);
+		await pi.delegate(ISOLATED, [
+			bash(String.raw`for name in *; do echo more >> "$name"; done; echo new > $'\xce\xc4'`),
+		]);
+		expect(String(run(pi, "cat *"))).toBe("new\nold\nmore\n");
+	});
+
 	test("a file that names the project still does after the merge", async () => {
 		const pi = await startInRepository({ "pkg/a": "" });
-		await pi.delegate({ ...ISOLATED, cwd: "pkg" }, [bash(`echo ${pi.cwd}/data ${pi.cwd}-old $PWD > paths`)]);
+		const { child } = await pi.delegate({ ...ISOLATED, cwd: "pkg", verify: "pwd" }, [
+			bash(`echo ${pi.cwd}/data ${pi.cwd}-old $PWD > paths`),
+		]);
+		expect(child.check.output).toBe(`${pi.cwd}/pkg`);
 		expect(pi.read("pkg/paths")).toBe(`${pi.cwd}/data ${pi.cwd}-old ${pi.cwd}/pkg\n`);
 	});
 });

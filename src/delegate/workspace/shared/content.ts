@@ -2,6 +2,7 @@
 import { isUtf8 } from "node:buffer";
 import { lstatSync, readFileSync, readlinkSync } from "node:fs";
 import { generateUnifiedPatch } from "@earendil-works/pi-coding-agent";
+import { bytesOf } from "../git.ts";
 
 const MAX_BYTES = 512 * 1024;
 
@@ -10,10 +11,10 @@ export type Content = Buffer | "absent" | "unknown";
 
 export function contentOf(path: string): Content {
 	try {
-		const stats = lstatSync(path);
-		if (stats.isSymbolicLink()) return readlinkSync(path, "buffer");
+		const stats = lstatSync(bytesOf(path));
+		if (stats.isSymbolicLink()) return readlinkSync(bytesOf(path), "buffer");
 		if (!stats.isFile()) return "absent";
-		return stats.size > MAX_BYTES ? "unknown" : readFileSync(path);
+		return stats.size > MAX_BYTES ? "unknown" : readFileSync(bytesOf(path));
 	} catch {
 		return stampOf(path) ? "unknown" : "absent";
 	}
@@ -22,7 +23,7 @@ export function contentOf(path: string): Content {
 /** A text that begins with the file's mode and that any write alters. Undefined where there is no file. */
 export function stampOf(path: string): string | undefined {
 	try {
-		const stats = lstatSync(path);
+		const stats = lstatSync(bytesOf(path));
 		if (stats.isFile() || stats.isSymbolicLink())
 			return `${stats.mode} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`;
 	} catch {

@@ -1,5 +1,5 @@
 // Watches the user's tree while one command runs, and decides whose each change is.
-import { lstatSync } from "node:fs";
+import { existsSync, lstatSync } from "node:fs";
 import { messageOf } from "../../../errors.ts";
 import { isWithin } from "../../../host/paths.ts";
 import { type Effects, loadEffects } from "../activities.ts";
@@ -75,6 +75,6 @@ export function blameFor(path: string, { command, others, userActiveUntil }: Sus
 	const couldChange = ({ targets, isComplete }: Effects) => !isComplete || targets.some((it) => isWithin(it, path));
 	if (command.targets.includes(path)) return "mine";
 	if (!couldChange(command) || others.some(({ targets }) => targets.includes(path))) return "theirs";
-	const changedAt = stampOf(path) ? lstatSync(path).ctimeMs : 0;
+	const changedAt = existsSync(path) ? lstatSync(path).ctimeMs : 0;
 	return changedAt <= (userActiveUntil ?? -1) || others.some(couldChange) ? "unsure" : "mine";
 }

@@ -1,9 +1,9 @@
 // A child's changes as a small repository that depends on no other: the changed files alone, before
 // (`base`) and after (`work`). It is merged into the user's tree, or into a resumed child's copy.
-import { existsSync, lstatSync, readdirSync } from "node:fs";
-import { chmod, rename, writeFile } from "node:fs/promises";
+import { lstatSync, readdirSync } from "node:fs";
+import { chmod, lstat, rename, writeFile } from "node:fs/promises";
 import { dirname, join, relative, sep } from "node:path";
-import { type GitPlace, git, gitBytes, gitRecords } from "../git.ts";
+import { bytesOf, type GitPlace, git, gitRecords } from "../git.ts";
 import { diffFile, remove } from "../storage.ts";
 import { addEntries, borrowObjects, commitIndex, createStore, kindAt, recordFiles, storeAt } from "./store.ts";
 
@@ -48,7 +48,11 @@ export async function keepWork(folder: string, source: string, trees: string[]):
 }
 
 export function keptPaths(folder: string): Promise<string[]> {
-	return gitRecords(storeAt(keptWorkIn(folder)), ["diff-tree", "-r", "-z", "--name-only", "--no-renames", BASE, WORK]);
+	return differences(storeAt(keptWorkIn(folder)), BASE, WORK);
+}
+
+function differences(store: GitPlace, ...trees: string[]): Promise<string[]> {
+	return gitRecords(store, ["diff-tree", "-r", "-z", "--name-only", ...trees]);
 }
 
 /** The files that a change to `path` could collide with: itself, those in it, and those on the way. */
@@ -85,15 +89,21 @@ export async function mergeKeptWork(folder: string, root: string, { markConflict
 	const [merged = "", ...conflicts] = await gitRecords(store, [...merge, "work", "project"]);
 	if (conflicts.length > 0 && !markConflicts) return conflicts.map(withoutSideName);
 
-	const modes = present.map((path) => [path, lstatSync(join(root, path))] as const);
+	const files = present.filter((path) => kindAt(root, path)).map((path) => bytesOf(join(root, path)));
+	const modes = files.map((file) => [file, lstatSync(file)] as const).filter(([, stats]) => stats.isFile());
 	try {
 		// Git checks that no file has changed since it was recorded, before it writes the first.
-		await gitBytes(store, ["read-tree", "-m", "-u", "project", merged]);
+		await git(store, ["read-tree", "-m", "-u", "project", merged]);
+		// When it cannot delete a file, git only warns.
+		const stuck = (await differences(store, "--diff-filter=D", "project", merged)).find(
+			(path) => kindAt(root, path) === "file",
+		);
+		if (stuck) throw new Error(`${stuck} could not be deleted`);
 	} catch (error) {
 		await undoPartialMerge(store, merged);
 		throw error;
 	} finally {
-		await Promise.all(modes.map(([path, { mode }]) => restorePermissions(join(root, path), mode)));
+		await Promise.all(modes.map(([file, { mode }]) => restorePermissions(file, mode)));
 	}
 	return conflicts;
 }
@@ -105,10 +115,9 @@ function withoutSideName(path: string): string {
 
 /** Puts back each file that holds the merge's result, and none that someone else has just changed. */
 async function undoPartialMerge(store: GitPlace, merged: string): Promise<void> {
-	const differing = (...trees: string[]) => gitRecords(store, ["diff-tree", "-r", "-z", "--name-only", ...trees]);
-	const paths = await differing("project", merged);
+	const paths = await differences(store, "project", merged);
 	await recordFiles(store, paths);
-	const notMerged = new Set(await differing(await git(store, ["write-tree"]), merged));
+	const notMerged = new Set(await differences(store, await git(store, ["write-tree"]), merged));
 	await git(store, ["read-tree", "--reset", "project"]);
 	await recordFiles(
 		store,
@@ -118,9 +127,9 @@ async function undoPartialMerge(store: GitPlace, merged: string): Promise<void> 
 }
 
 /** Git writes a file anew, with default permissions. Only its executable bit is the merge's to decide. */
-async function restorePermissions(path: string, oldMode: number): Promise<void> {
-	const stats = existsSync(path) ? lstatSync(path) : undefined;
-	if (!stats?.isFile() || (oldMode & 0o170000) !== 0o100000 || stats.mode === oldMode) return;
+async function restorePermissions(path: Buffer, oldMode: number): Promise<void> {
+	const stats = await lstat(path).catch(() => undefined);
+	if (!stats?.isFile() || stats.mode === oldMode) return;
 	const executable = stats.mode & 0o100 ? oldMode & 0o111 || (oldMode & 0o444) >> 2 : 0;
 	await chmod(path, (oldMode & 0o666) | executable);
 }

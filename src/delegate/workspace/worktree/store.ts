@@ -3,7 +3,7 @@
 import { lstatSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { type GitPlace, git, nulSeparated } from "../git.ts";
+import { bytesOf, type GitPlace, git, nulSeparated } from "../git.ts";
 
 const SETTINGS = {
 	GIT_CONFIG_GLOBAL: "/dev/null",
@@ -42,7 +42,7 @@ export function borrowObjects(gitDir: string, lenders: string[]): Promise<void> 
 export function kindAt(root: string, path: string): "file" | "folder" | undefined {
 	const parent = dirname(path);
 	if (parent !== "." && kindAt(root, parent) !== "folder") return undefined;
-	const stats = lstatSync(join(root, path), { throwIfNoEntry: false });
+	const stats = lstatSync(bytesOf(join(root, path)), { throwIfNoEntry: false });
 	if (stats?.isDirectory()) return "folder";
 	return stats?.isFile() || stats?.isSymbolicLink() ? "file" : undefined;
 }
