@@ -7,7 +7,7 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import { contentText } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { isUserEntry, type UserEntry } from "../branch/entries.ts";
-import { type History, newestEntry, oldestEntry, walkBack } from "../branch/history.ts";
+import { type History, oldestEntry, walkBack } from "../branch/history.ts";
 import type { Role } from "../config/routing.ts";
 
 const INPUT_ENTRY = "tiller-input";
@@ -89,8 +89,6 @@ export function isUserTask(entry: SessionEntry, history: History): entry is User
 }
 
 export const firstUserTask = oldestEntry(isUserTask);
-
-export const lastUserTask = newestEntry(isUserTask);
 
 /** Sends the user's own text for them, after the work in hand, marked with the role they named. */
 export function sendToRole(pi: ExtensionAPI, text: string, role: Role): void {

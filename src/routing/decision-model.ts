@@ -1,7 +1,10 @@
 // Asks the decision model that `"classifier"` names which role should take a message.
+import { once } from "node:events";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { formatModelId, type ModelId } from "../config/model-ref.ts";
 import { type Role, roleNamed } from "../config/routing.ts";
+import { messageOf } from "../errors.ts";
+import { redactPayload, redactText } from "../host/redaction.ts";
 import { addNote } from "../ui/notes.ts";
 
 export interface Question {
@@ -28,6 +31,8 @@ const CRITERIA: Record<Role, string> = {
 	vision: "Work that needs an image, a screenshot or a browser",
 };
 
+const QUESTIONS = { role: { type: "choice" as const, instructions: INSTRUCTIONS, criteria: CRITERIA } };
+
 /** The problem that each session was last told of, so that a lasting one is shown once. */
 const lastProblems = new WeakMap<ExtensionAPI, string | undefined>();
 
@@ -49,18 +54,21 @@ export async function askDecisionModel(
 	const model = ctx.modelRegistry.findOfType("classifier", id.provider, id.id);
 	if (!model) return report("is not a decision model that Pi knows");
 
-	const message =
-		text.length > 2 * SENT.message ? `${text.slice(0, SENT.message)}\n…\n${text.slice(-SENT.message)}` : text;
-	const state = {
-		message: message.toWellFormed(),
-		currentRole: role ?? "none",
-		lastAnswer: lastAnswer.slice(-SENT.answer).toWellFormed(),
-	};
-	const questions = { role: { type: "choice" as const, instructions: INSTRUCTIONS, criteria: CRITERIA } };
 	const signal = AbortSignal.any([AbortSignal.timeout(TIME_LIMIT_MS), ...(cancel ? [cancel] : [])]);
-	// A provider from an extension may ignore the signal.
-	const givenUp = new Promise<undefined>((resolve) => signal.addEventListener("abort", () => resolve(undefined)));
-	const result = await Promise.race([ctx.modelRegistry.classify(model, { state, questions }, { signal }), givenUp]);
+	const ask = async () => {
+		// Masks see the whole text, as one might not know a secret that was cut in two.
+		const [message, answer] = [await redactText(pi, ctx, text), await redactText(pi, ctx, lastAnswer)];
+		const state = {
+			message: endsOf(message),
+			currentRole: role ?? "none",
+			lastAnswer: answer.slice(-SENT.answer).toWellFormed(),
+		};
+		const onPayload = (payload: unknown) => redactPayload(pi, ctx, payload);
+		return ctx.modelRegistry.classify(model, { state, questions: QUESTIONS }, { signal, onPayload });
+	};
+	// A hook, or a provider from an extension, may ignore the signal.
+	const result = await Promise.race([ask().catch(messageOf), once(signal, "abort").then(() => undefined)]);
+	if (typeof result === "string") return report(`was not asked: ${result}`);
 
 	if (result?.usage) pi.appendUsage({ kind: "classifier", provider: id.provider, model: id.id, usage: result.usage });
 	if (!result || result.stopReason === "aborted") return report("did not answer in time");
@@ -68,4 +76,9 @@ export async function askDecisionModel(
 	report();
 	const answer = result.answers.role;
 	return answer?.type === "choice" && answer.confidence >= CONFIDENT ? roleNamed(answer.choice) : undefined;
+}
+
+function endsOf(text: string): string {
+	const isLong = text.length > 2 * SENT.message;
+	return (isLong ? `${text.slice(0, SENT.message)}\n…\n${text.slice(-SENT.message)}` : text).toWellFormed();
 }

@@ -221,7 +221,7 @@ describe("the decision model", () => {
 		answers: { role: { type: "choice", choice, confidence, probabilities: { [choice]: confidence } } },
 	});
 
-	async function startWith(results, { classifier = "judge/jev", ...options } = {}) {
+	async function startWith(results, { classifier = "judge/jev", beside = [] } = {}) {
 		const asked = [];
 		const classify = async (_model, context) => {
 			asked.push(context);
@@ -243,7 +243,7 @@ describe("the decision model", () => {
 				models: [model],
 				classifiers: { judge: { classify } },
 			});
-		return { ...(await startAuto({ agentFiles: configured({ classifier }), factories: [judge], ...options })), asked };
+		return { ...(await startAuto({ agentFiles: configured({ classifier }), factories: [judge, ...beside] })), asked };
 	}
 
 	test("gets one question for each typed message, and its cost is counted", async () => {
@@ -277,6 +277,22 @@ describe("the decision model", () => {
 			"strong",
 			problem ? [expect.stringContaining(problem)] : [],
 		]);
+	});
+
+	test("sees what other extensions mask, and nothing when a mask fails", async () => {
+		const masked = (messages) => JSON.parse(JSON.stringify(messages).replaceAll("hunter2", "[masked]"));
+		const mask = (api) =>
+			api.on("context", ({ messages }) => {
+				if (messages.length === 1 && JSON.stringify(messages).includes("unmaskable")) throw new Error("no mask");
+				return { messages: masked(messages) };
+			});
+		const pi = await startWith([], { beside: [mask] });
+		pi.server.script.push("I found hunter2.");
+		await send(pi, FIX, "Remove hunter2", "Remove the unmaskable key");
+		expect(pi.asked.slice(1).map(({ state }) => [state.message, state.lastAnswer])).toEqual([
+			["Remove [masked]", "I found [masked]."],
+		]);
+		expect(pi.notes().at(-1).text).toContain("was not asked: no mask");
 	});
 
 	test("is named once when Pi does not know it", async () => {
