@@ -21,10 +21,10 @@ export interface Effects {
 export const loadEffects = lazy(() => import("./effects.ts"));
 
 /** The parent's calls are kept as they came, and read only if a child's command overlaps them. */
-export type Activity = { childId?: string } & ({ effects: Effects } | { call: ToolCall });
+type Activity = { childId?: string } & ({ effects: Effects } | { call: ToolCall });
 
 /** An activity in progress. */
-export interface Span {
+interface Span {
 	activity: Activity;
 	/** What others have done at any time since it began. */
 	overlapped: Activity[];

@@ -6,7 +6,7 @@ import type { WorkspaceSpec } from "./types.ts";
 /** Twice the most tasks that a call takes. Older children are forgotten, with the text they hold. */
 const REMEMBERED_RUNS = 64;
 
-export interface FileWork {
+interface FileWork {
 	/** Before this child first changed it. */
 	original: Content;
 	/** Before any child changed it. */

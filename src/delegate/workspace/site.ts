@@ -9,7 +9,7 @@ import type { Landing, ToolCall, WorkspaceWarning } from "./types.ts";
 export type RunCall = () => Promise<AgentToolCallOutcome>;
 
 /** What has been found out about a child. Paths are absolute until they are reported. */
-export interface Findings {
+interface Findings {
 	changed: Set<string>;
 	maybeChanged: Set<string>;
 	untracked?: string;

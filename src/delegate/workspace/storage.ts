@@ -84,9 +84,11 @@ export async function sweep(home: string, when: "start" | "exit"): Promise<void>
 		const folder = join(home, name);
 		const owner = await ownerOf(folder);
 		if (!owner) continue;
-		const isOver = hasExited(owner) || (when === "exit" && isThisProcess(owner));
+		const hasCopy = existsSync(join(folder, "live"));
+		// A program that embeds Pi may have another session at work in this process.
+		const isOver = hasExited(owner) || (when === "exit" && isThisProcess(owner) && !hasCopy);
 		if ((isOver && owner.isTemporary) || Date.parse(owner.expires) < Date.now()) await remove(folder);
-		else if (isOver && existsSync(join(folder, "live"))) {
+		else if (isOver && hasCopy) {
 			await (await loadCopy()).reclaimCopy(folder).catch(() => {});
 		}
 	}
