@@ -73,7 +73,10 @@ function reregister(pi: host.ExtensionAPI, cwd: string, tool: BuiltinTool): void
 	ownPaths.set(pi, sourceOf(pi, tool)?.path);
 }
 
-/** Lets `executeTool` reach an inactive search tool. Pi neither declares nor records a deferred tool. */
+/**
+ * Lets `executeTool` reach an inactive search tool. Pi neither declares nor records a deferred
+ * tool.
+ */
 export function makeCallable(pi: host.ExtensionAPI, cwd: string, tool: BuiltinTool): void {
 	reregister(pi, cwd, tool);
 }

@@ -1,7 +1,7 @@
+// Gives a word of a command line as text. What only exists at run time is marked in it by one of
+// two private-use characters.
 import type { ParsedScript, SyntaxNode } from "unbash";
 import { childrenOf, nodesOf, variableOf } from "./syntax.ts";
-
-// Text that only exists at run time is marked in an argument by one of two private-use characters.
 
 /** Stands for any number of file or revision names: operands, never options. */
 export const NAMES = "\uE000";
@@ -38,7 +38,9 @@ function stagesOf(script: ParsedScript | undefined): readonly (SyntaxNode | unde
 	return only?.type === "Pipeline" ? only.commands : [only];
 }
 
-/** The commands whose input is a list of names: `xargs` or `while read` after the likes of `find`. */
+/**
+ * The commands whose input is a list of names: `xargs` or `while read` after the likes of `find`.
+ */
 function commandsFedNames(script: ParsedScript): Set<SyntaxNode> {
 	const fed = new Set<SyntaxNode>();
 	for (const node of nodesOf(script)) {
@@ -52,7 +54,10 @@ function commandsFedNames(script: ParsedScript): Set<SyntaxNode> {
 	return fed;
 }
 
-/** An argument after quote removal, with markers for its expansions. `unsure` variables may hold anything. */
+/**
+ * An argument after quote removal, with markers for its expansions. `unsure` variables may hold
+ * anything.
+ */
 export function markedText(node: SyntaxNode, unsure: ReadonlySet<string>): string {
 	const joined = () =>
 		childrenOf(node)
@@ -87,7 +92,10 @@ export function markedText(node: SyntaxNode, unsure: ReadonlySet<string>): strin
 	}
 }
 
-/** Whether a value could act as an option once expanded. An unset variable before a dash expands to one, too. */
+/**
+ * Whether a value could act as an option once expanded. An unset variable before a dash expands to
+ * one, too.
+ */
 function mayHoldOption(text: string): boolean {
 	return text.includes(ANYTHING) || new RegExp(`(^|\\s)${NAMES}*-`).test(text);
 }
@@ -107,7 +115,8 @@ export function traceText(script: ParsedScript): TextFlow {
 		if (node.type === "Command" && node.name?.value === "read" && !fedNames.has(node))
 			for (const arg of node.args) settings.push([arg.type === "Word" ? arg.value : arg.name, undefined]);
 	}
-	// Doubt spreads from one variable to those built from it, in any order, since a loop runs its body again.
+	// Doubt spreads from one variable to those built from it, in any order, since a loop runs its
+	// body again.
 	const unsure = new Set<string>();
 	for (let known = -1; known < unsure.size; ) {
 		known = unsure.size;

@@ -1,6 +1,5 @@
 // Tells from a tool call, before it runs, which files it writes and whether the rules forbid it.
-
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { READING_TOOLS } from "../../host/lending.ts";
 import { realPathOf, resolveToolPath } from "../../host/paths.ts";
 import { findForbiddenCommand, pathsAdded } from "../../shell/git-limits.ts";
@@ -11,27 +10,24 @@ import { gitRecords } from "./git.ts";
 import type { ToolCall } from "./types.ts";
 
 export function effectsOf({ name, input, readOnly }: ToolCall, cwd: string): Effects {
+	const real = (path: string) => realPathOf(resolveToolPath(path, cwd));
 	const text = String(input.command ?? JSON.stringify(input));
 	if (readOnly || READING_TOOLS.includes(name) || (name === "bash" && readsOnly(text))) {
 		return { targets: [], isComplete: true };
 	}
 	if (name === "write" || name === "edit") {
-		return { targets: realPaths([[String(input.path)]], cwd), isComplete: true };
+		return { targets: [real(String(input.path))], isComplete: true };
 	}
 	const words = [...new Set(text.slice(0, 20_000).match(/[^\s"'`<>|;&()=,]+/g))];
 	const likelyPaths = words.filter((word) => !word.startsWith("-") && !word.includes("://")).slice(0, 200);
-	const named = realPaths(
-		likelyPaths.map((word) => [word]),
-		cwd,
-	);
+	const named = likelyPaths.map(real);
 	if (name !== "bash") return { targets: [], named, isComplete: false };
 	const { paths, ...rest } = filesWrittenBy(text);
-	return { targets: realPaths(paths, cwd), named, ...rest };
-}
-
-/** Each path is given as the steps that lead to it. */
-function realPaths(paths: string[][], cwd: string): string[] {
-	return paths.map((steps) => realPathOf(steps.reduce((from, step) => resolveToolPath(step, from), cwd)));
+	const targets = paths
+		.map((steps) => steps.reduce((from, step) => resolveToolPath(step, from), cwd))
+		// `>` writes through a link, and `rm` takes the link itself.
+		.flatMap((path) => [realPathOf(path), join(realPathOf(dirname(path)), basename(path))]);
+	return { targets: [...new Set(targets)], named, ...rest };
 }
 
 /** Throws if a shell call runs git or gh in a way that a child may not. */

@@ -19,7 +19,9 @@ export function withoutGitLocation(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
 	return Object.fromEntries(Object.entries(env).filter(([name]) => !locates.test(name)));
 }
 
-/** Rejects with git's own words. An exit with 1 and no complaint is an answer, such as "not set". */
+/**
+ * Rejects with git's own words. An exit with 1 and no complaint is an answer, such as "not set".
+ */
 export function gitBytes({ cwd, env }: GitPlace, args: string[], input = ""): Promise<Buffer> {
 	const options = { cwd, env: { ...withoutGitLocation(process.env), ...env }, maxBuffer: 1 << 29, windowsHide: true };
 	return new Promise((resolve, reject) => {

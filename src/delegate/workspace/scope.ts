@@ -9,7 +9,9 @@ import type { WorkspaceSpec } from "./types.ts";
 /** Its paths are real, absolute, and those of the user's project. */
 export type Scope = Awaited<ReturnType<typeof scopeOf>>;
 
-/** `folder` is for the child's diff and kept work, and may not exist yet. Throws if `cwd` is bad. */
+/**
+ * `folder` is for the child's diff and kept work, and may not exist yet. Throws if `cwd` is bad.
+ */
 export async function scopeOf(spec: WorkspaceSpec, ctx: ExtensionContext, folder: string) {
 	const parentCwd = realPathOf(ctx.cwd);
 	const cwd = realPathOf(resolveToolPath(spec.cwd ?? ".", parentCwd));

@@ -219,6 +219,21 @@ describe("blame", () => {
 		expect(pi.requests.at(-1).last).toMatch(/files changed: none\n/);
 	});
 
+	test("the parent's edit of what a sibling just wrote is not the waiting child's", async () => {
+		const { pi, wait, waiting } = await startWaiting();
+		const command = "until [ -e both ]; do sleep 0.02; done; sleep 0.2; echo parent > both; touch ../pause-released";
+		const calls = [call("bash", { command }), call("subagent", { tasks: PAIR })];
+		await pi.delegate({ calls }, { a: [waiting], b: [() => wait.begun().then(() => write("both"))] });
+		expect(pi.requests.at(-1).last).toMatch(/^## 1\..*\n.*\nfiles changed: none\n(?![\s\S]*WARNING)/);
+	});
+
+	test("a command that removes a link changed the link", async () => {
+		const pi = await startParent({ files: { a: "" } });
+		symlinkSync("a", join(pi.cwd, "link"));
+		commitAll(pi.cwd);
+		expect((await pi.delegate(TASK, [bash("rm link")])).child.workspace.changed).toEqual(["link"]);
+	});
+
 	test("what the user does while a gate asks is not the child's", async () => {
 		const gate = (api) =>
 			api.on("tool_call", async ({ toolName }, ctx) => void (toolName === "bash" && (await ctx.ui.confirm("?", ""))));

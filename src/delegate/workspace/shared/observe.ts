@@ -11,7 +11,7 @@ import { filesChanged, lookAtTree, type TreeState } from "./tree-state.ts";
 /** A command, and everything else that could have changed files while it ran. */
 interface Suspects {
 	command: Effects;
-	others: Effects[];
+	others: (Effects & { childId?: string })[];
 	/** Until when the user may have been changing files. */
 	userActiveUntil?: number;
 }
@@ -55,7 +55,9 @@ export async function observe(context: SiteContext, command: Effects, run: RunCa
 		const after = await lookAtTree(before.root, before.isRepository);
 		const paths = (await filesChanged(before, after)).filter((path) => !scope.isHostFile(path));
 		const { effectsOf } = await loadEffects();
-		const others = span.overlapped.map((it) => ("call" in it ? effectsOf(it.call, scope.parentCwd) : it.effects));
+		const others = span.overlapped.map((it) =>
+			"call" in it ? effectsOf(it.call, scope.parentCwd) : { ...it.effects, childId: it.childId },
+		);
 		const userActiveUntil = isolation || inBackground() ? Number.POSITIVE_INFINITY : span.dialogClosedAt;
 		const suspects = { command, others, userActiveUntil };
 		const { mine = [], unsure = [] } = Object.groupBy(paths, (path) => blameFor(path, suspects));

@@ -38,11 +38,14 @@ export async function sharedSite(context: SiteContext): Promise<Site> {
 		return versions;
 	}
 
-	/** A file that a sibling wrote during the command, and that has changed again since. */
-	function takeBackOverwritten(seen: Observation, versions: Versions): void {
+	/**
+	 * Judges again each file that only siblings wrote during the command, if it has changed since.
+	 */
+	function addOverwritten(seen: Observation, versions: Versions): void {
 		const { others } = seen;
-		const theirs = new Set(others.flatMap(({ targets }) => targets));
-		for (const path of theirs) {
+		const bySiblings = new Set(others.flatMap(({ childId, targets }) => (childId ? targets : [])));
+		for (const path of bySiblings) {
+			if (others.some(({ childId, targets }) => !childId && targets.includes(path))) continue;
 			const works = [...author.siblings].flatMap(({ files }) => files.get(path) ?? []);
 			const latest = works.at(-1);
 			if (!latest || otherWriterOf(path) || works.some(({ stamp }) => stamp === stampOf(path))) continue;
@@ -54,7 +57,7 @@ export async function sharedSite(context: SiteContext): Promise<Site> {
 	}
 
 	async function judge(seen: Observation, versions: Versions): Promise<void> {
-		takeBackOverwritten(seen, versions);
+		addOverwritten(seen, versions);
 		const heads = new Map([...seen.after.heads, ...seen.before.heads]);
 		const commits = await committedContents([...seen.mine, ...seen.unsure], heads);
 		const changeTo = (path: string): FileChange[] => {
@@ -62,8 +65,8 @@ export async function sharedSite(context: SiteContext): Promise<Site> {
 			const version = versions.get(path);
 			const before = version?.content ?? (seen.before.stamps.has(path) ? "unknown" : committed);
 			const after = contentOf(path);
-			const isRewritten = version?.stamp?.split(" ")[0] === stampOf(path)?.split(" ")[0] && isSame(before, after);
-			if (version?.stamp && isRewritten) return [];
+			const keptItsMode = version?.stamp && version.stamp.split(" ")[0] === stampOf(path)?.split(" ")[0];
+			if (keptItsMode && isSame(before, after)) return [];
 			return [{ path, committed, users: author.usersVersion(path, version?.stamp) ?? before, before, after }];
 		};
 		const [mine, unsure] = [seen.mine.flatMap(changeTo), seen.unsure.flatMap(changeTo)];
@@ -104,15 +107,13 @@ export async function sharedSite(context: SiteContext): Promise<Site> {
 			}
 			const span = activities.begin({ childId, effects: { targets: [path], isComplete: true } });
 			const [before, stamp] = [contentOf(path), stampOf(path)];
-			try {
-				return await run();
-			} finally {
-				span.end();
-				if (stampOf(path) !== stamp) {
-					record({ path, users: author.usersVersion(path, stamp) ?? before, before, after: contentOf(path) });
-					if (sibling) findings.warnings.push({ kind: "overlap", sibling, paths: [path] });
-				}
-			}
+			const outcome = await run().finally(span.end);
+			if (stampOf(path) === stamp) return outcome;
+			// A call that failed may have written first, or the user may have while a gate asked.
+			if (outcome.isError) findings.maybeChanged.add(path);
+			else record({ path, users: author.usersVersion(path, stamp) ?? before, before, after: contentOf(path) });
+			if (sibling && !outcome.isError) findings.warnings.push({ kind: "overlap", sibling, paths: [path] });
+			return outcome;
 		},
 
 		command(effects, run) {

@@ -26,7 +26,9 @@ export function copyIn(folder: string, root: string): Copy {
 	return { folder, root, path: join(folder, "live", "copy", name), gitDir: join(folder, "live", "git") };
 }
 
-/** Lists that outlast a crash. `provided` is written last, so it also marks a whole, unsaved copy. */
+/**
+ * Lists that outlast a crash. `provided` is written last, so it also marks a whole, unsaved copy.
+ */
 function listFile({ gitDir }: Copy, name: "provided" | "followed"): string {
 	return join(gitDir, `tiller-${name}`);
 }
@@ -69,7 +71,9 @@ export async function fillCopy(copy: Copy, { files, repositories }: Listing): Pr
 	return new Set(provided);
 }
 
-/** Makes files count as the child's work. Those that were provided join the base as they are now. */
+/**
+ * Makes files count as the child's work. Those that were provided join the base as they are now.
+ */
 export async function followFiles(copy: Copy, paths: string[], provided: Set<string>): Promise<void> {
 	const ignored = paths.filter((path) => isUnder(provided, path));
 	await recordFiles(storeAt(copy.gitDir, copy.path), ignored);

@@ -55,7 +55,9 @@ function differences(store: GitPlace, ...trees: string[]): Promise<string[]> {
 	return gitRecords(store, ["diff-tree", "-r", "-z", "--name-only", ...trees]);
 }
 
-/** The files that a change to `path` could collide with: itself, those in it, and those on the way. */
+/**
+ * The files that a change to `path` could collide with: itself, those in it, and those on the way.
+ */
 function filesAround(root: string, path: string): string[] {
 	const kind = kindAt(root, path);
 	if (kind === "file") return [path];
@@ -77,15 +79,7 @@ export async function mergeKeptWork(folder: string, root: string, { markConflict
 	await recordFiles(store, present);
 	await git(store, ["update-ref", "refs/heads/project", await commitIndex(store, BASE)]);
 	// These trees hold only some files, so a folder would look renamed when it is not.
-	const merge = [
-		"-c",
-		"merge.directoryRenames=false",
-		"merge-tree",
-		"--write-tree",
-		"-z",
-		"--name-only",
-		"--no-messages",
-	];
+	const merge = "-c merge.directoryRenames=false merge-tree --write-tree -z --name-only --no-messages".split(" ");
 	const [merged = "", ...conflicts] = await gitRecords(store, [...merge, "work", "project"]);
 	if (conflicts.length > 0 && !markConflicts) return conflicts.map(withoutSideName);
 
@@ -113,7 +107,9 @@ function withoutSideName(path: string): string {
 	return path.replace(/~(work|project)$/, "");
 }
 
-/** Puts back each file that holds the merge's result, and none that someone else has just changed. */
+/**
+ * Puts back each file that holds the merge's result, and none that someone else has just changed.
+ */
 async function undoPartialMerge(store: GitPlace, merged: string): Promise<void> {
 	const paths = await differences(store, "project", merged);
 	await recordFiles(store, paths);
@@ -126,7 +122,10 @@ async function undoPartialMerge(store: GitPlace, merged: string): Promise<void> 
 	await git(store, ["read-tree", "-m", "-u", await git(store, ["write-tree"]), "project"]);
 }
 
-/** Git writes a file anew, with default permissions. Only its executable bit is the merge's to decide. */
+/**
+ * Git writes a file anew, with default permissions. Only its executable bit is the merge's to
+ * decide.
+ */
 async function restorePermissions(path: Buffer, oldMode: number): Promise<void> {
 	const stats = await lstat(path).catch(() => undefined);
 	if (!stats?.isFile() || stats.mode === oldMode) return;

@@ -18,14 +18,20 @@ interface Destination {
 	parentCwd: string;
 }
 
-/** Lists the conflicts that a resumed child was given and has not resolved. Their markers never land. */
+/**
+ * Lists the conflicts that a resumed child was given and has not resolved. Their markers never
+ * land.
+ */
 const UNRESOLVED = "unresolved.json";
 
 async function unresolvedIn(folder: string): Promise<string[]> {
 	return JSON.parse(await readFile(join(folder, UNRESOLVED), "utf8").catch(() => "[]"));
 }
 
-/** Puts kept work into a fresh copy. A conflict is resolved once its file is changed and has no marker. */
+/**
+ * Puts kept work into a fresh copy. A conflict is resolved once its file is changed and has no
+ * marker.
+ */
 export async function carryOn({ folder, path }: Copy) {
 	const marked = await mergeKeptWork(folder, path, { markConflicts: true });
 	const conflicts = [...new Set([...(await unresolvedIn(folder)), ...marked])];

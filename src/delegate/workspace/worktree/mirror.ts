@@ -1,5 +1,6 @@
-// Gives a copy a repository of its own, with the user's history, index and settings. Unlike one made
-// by `git worktree add`, it shares no branch, stash or hook with theirs, and leaves no trace there.
+// Gives a copy a repository of its own, with the user's history, index and settings. Unlike one
+// made by `git worktree add`, it shares no branch, stash or hook with theirs, and leaves no trace
+// there.
 import { existsSync } from "node:fs";
 import { appendFile, cp, mkdir, readdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";

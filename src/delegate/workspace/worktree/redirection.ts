@@ -1,5 +1,6 @@
 // Moves one call of Pi's tools into a copy: its path or command, its folder and its environment.
-// Whatever leads into the project must lead into the copy, or a check would pass on the user's code.
+// Whatever leads into the project must lead into the copy, or a check would pass on the user's
+// code.
 import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
@@ -53,7 +54,10 @@ function environmentIn(copy: Copy, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
 	return { ...moved, PYTHONPATH: [join(copy.gitDir, "info"), moved.PYTHONPATH].filter(Boolean).join(delimiter) };
 }
 
-/** Python runs this as it starts. It moves the editable installs of an environment outside the project. */
+/**
+ * Python runs this as it starts. It moves the editable installs of an environment outside the
+ * project.
+ */
 export function writePythonHook({ root, path, gitDir }: Copy): Promise<void> {
 	const script = `import os, sys
 

@@ -19,7 +19,10 @@ export function movePath(path: string, from: string, to: string): string {
 	return isWithin(from, path) ? join(to, relative(from, path)) : path;
 }
 
-/** What a link at `path` in `from` must say in `to`: the same file within it, and the very same outside. */
+/**
+ * What a link at `path` in `from` must say in `to`: the same file within it, and the very same
+ * outside.
+ */
 export function movedLink(target: string, path: string, from: string, to: string): string {
 	const absolute = resolve(dirname(join(from, path)), target);
 	const staysInside =

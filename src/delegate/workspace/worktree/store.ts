@@ -47,7 +47,9 @@ export function kindAt(root: string, path: string): "file" | "folder" | undefine
 	return stats?.isFile() || stats?.isSymbolicLink() ? "file" : undefined;
 }
 
-/** Makes the index say what these paths hold now. Each is read afresh, whatever its timestamps say. */
+/**
+ * Makes the index say what these paths hold now. Each is read afresh, whatever its timestamps say.
+ */
 export async function recordFiles(store: GitPlace, paths: string[]): Promise<void> {
 	if (paths.length === 0) return;
 	const present = paths.filter((path) => kindAt(store.cwd, path) === "file");
