@@ -34,6 +34,7 @@ export function warningText(warning: WorkspaceWarning, most = 20): string {
 			return `overlap: ${warning.sibling} also changed ${files}`;
 		case "moved-ref": {
 			const name = warning.ref.replace("refs/heads/", "branch ").replace("refs/tags/", "tag ");
+			if (warning.ref.startsWith("refs/") && !warning.to) return `${name} was deleted (it was at ${warning.from})`;
 			const verb = warning.ref === "stash" ? "changed" : "moved";
 			return `${name} ${verb}: ${warning.from ?? "none"} to ${warning.to ?? "none"}`;
 		}

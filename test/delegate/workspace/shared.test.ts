@@ -114,7 +114,7 @@ describe("the user's work", () => {
 		["git clean -qfd", /undid the user's uncommitted changes to notes\.txt$/],
 		["git reset -q", /unstaged b\.txt$/],
 		["git stash drop -q 'stash@{1}'", /stash changed: 2 saved .* to 1 saved/],
-		["git branch -qD topic", /branch topic moved: \w{12} to none$/],
+		["git branch -qD topic", /branch topic was deleted \(it was at \w{12}\)$/],
 		["git checkout -q topic", /HEAD moved: \w+ at \w+ to topic at/],
 		["git -c user.name=T -c user.email=t@example.com commit -qam x", /HEAD moved: \w{12} to \w{12}$/],
 	])("a script that runs %s is reported", async (script, warning) => {
