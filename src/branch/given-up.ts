@@ -1,27 +1,18 @@
 // Marks the reply with which the repairs end a run, so that other features can tell why it ended.
 // To Pi it is a failed request. The cause is stored with it, as one of the message's diagnostics.
 import type { AssistantMessage } from "@earendil-works/pi-ai";
+import { STOP_MESSAGES } from "../host/stop-messages.ts";
 
 const DIAGNOSTIC = "tiller-gave-up";
 
-/** Pi retries an error by its words, so these hold no numbers, tool names or model text. */
-const MESSAGES = {
-	empty: "Stopped: the model gave no answer, even when told to continue.",
-	announced: "Stopped: the model kept announcing a step without taking it.",
-	"output-limit": "Stopped: the model's reasoning used up its output limit twice.",
-	"unreadable-call": "Stopped: the model kept writing a tool call that could not be run.",
-	loop: "Stopped: the model's reply looped again after two recoveries.",
-	runaway: "Stopped: the model kept repeating the same tool calls with the same results.",
-};
-
 /** Only `empty` may be the provider's doing. The others are failures of the task. */
-export type GiveUpCause = keyof typeof MESSAGES;
+export type GiveUpCause = keyof typeof STOP_MESSAGES;
 
 /** The reply as a failed one. Its `errorMessage` is a sentence for the user. */
 export function givenUp(reply: AssistantMessage, cause: GiveUpCause): AssistantMessage {
 	const mark = { type: DIAGNOSTIC, timestamp: Date.now(), details: { cause } };
 	const diagnostics = [...(reply.diagnostics ?? []), mark];
-	return { ...reply, stopReason: "error", errorMessage: MESSAGES[cause], diagnostics };
+	return { ...reply, stopReason: "error", errorMessage: STOP_MESSAGES[cause], diagnostics };
 }
 
 /** Undefined for any other reply, a provider's error or the user's abort included. */

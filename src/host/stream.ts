@@ -6,6 +6,7 @@
 import type { StreamFn } from "@earendil-works/pi-agent-core";
 import {
 	type Api,
+	type AssistantMessage,
 	type AssistantMessageEvent,
 	lazyStream,
 	type Model,
@@ -17,6 +18,7 @@ import type { ModelId } from "../config/model-ref.ts";
 import { lazy } from "../lazy.ts";
 import { isVirtual } from "./virtual-model.ts";
 
+const loadLayers = lazy(() => import("./layers.ts"));
 const loadProviderWrap = lazy(() => import("./provider-wrap.ts"));
 
 /** In the order in which they see the provider's events. */
@@ -40,7 +42,7 @@ export interface StreamLayer {
 	wants(model: Model<Api>, ctx: ExtensionContext): boolean;
 	/**
 	 * Calls `send`, and passes on, holds back or replaces its events. A `done` or `error` event
-	 * ends the reply and closes the provider's stream.
+	 * ends the reply and closes the provider's stream. The tokens of a cut reply are estimated.
 	 *
 	 * An event's `partial` is one object that the provider goes on changing: it may be ahead of
 	 * the event, and is marked as aborted after a cut. Copy what you keep.
@@ -115,41 +117,14 @@ function throughLayers(pi: ExtensionAPI, inner: StreamFn) {
 			const isOwn = ctx && options.sessionId === ctx.sessionManager.getSessionId() && options.signal === ctx.signal;
 			const layers = isOwn ? layersFor(pi, model, ctx) : [];
 			if (!ctx || layers.length === 0) return inner(model, context, options);
-			return runLayers(layers, { model, context, options, ctx }, inner);
+			return (await loadLayers()).runLayers(layers, { model, context, options, ctx }, inner);
 		}
 		return lazyStream(model, start, undefined, options.signal);
 	};
 }
 
-async function* runLayers(layers: StreamLayer[], request: ModelRequest, inner: StreamFn): ReplyEvents {
-	/** The provider's streams that have not ended by themselves. */
-	const open = new Set<AbortController>();
-
-	async function* askProvider({ model, context, options }: ModelRequest): ReplyEvents {
-		const connection = new AbortController();
-		open.add(connection);
-		const signal = AbortSignal.any([connection.signal, ...(options.signal ? [options.signal] : [])]);
-		for await (const event of await inner(model, context, { ...options, signal })) {
-			if (event.type === "done" || event.type === "error") open.delete(connection);
-			yield event;
-		}
-	}
-
-	const send = layers.reduce<Send>((next, layer) => (request) => layer.stream(request, next), askProvider);
-	try {
-		for await (const event of send(request)) {
-			if (event.type !== "done" && event.type !== "error") yield event;
-			else return yield request.options.signal?.aborted ? asAborted(event) : event;
-		}
-		throw new Error("The reply's stream ended without a result.");
-	} finally {
-		for (const connection of open) connection.abort();
-	}
-}
-
-/** The user's abort wins over whatever ending a layer chose at the same moment. */
-function asAborted(event: AssistantMessageEvent & { type: "done" | "error" }): AssistantMessageEvent {
-	const reply = event.type === "done" ? event.message : event.error;
-	const errorMessage = reply.stopReason === "aborted" ? reply.errorMessage : "Request was aborted";
-	return { type: "error", reason: "aborted", error: { ...reply, stopReason: "aborted", errorMessage } };
+/** Pi's terminal draws a call from the stream's updates, not from the finished reply. */
+export function redrawOfCalls(reply: AssistantMessage): AssistantMessageEvent {
+	const contentIndex = reply.content.findIndex(({ type }) => type === "toolCall");
+	return { type: "toolcall_delta", contentIndex, delta: "", partial: reply };
 }

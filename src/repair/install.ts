@@ -81,10 +81,11 @@ export function installRepair(pi: ExtensionAPI, matches: (model: ModelId) => boo
 					matches(request.model),
 				);
 				const ending = follow(event);
-				if (event.type !== "done") yield event;
-				if (!ending) continue;
-				outcome = await ending;
-				break;
+				if (ending) {
+					outcome = await ending;
+					break;
+				}
+				yield event;
 			}
 			if (outcome) yield* (await loadStream()).lastEvents(outcome);
 		},

@@ -1,9 +1,9 @@
 // Notices a model that makes the same call, or a short cycle of calls, and gets the same results.
 import { createHash } from "node:crypto";
-import { type Api, contentText, type Model, type ToolCall, type ToolResultMessage } from "@earendil-works/pi-ai";
+import type { Api, Model, ToolCall, ToolResultMessage } from "@earendil-works/pi-ai";
 import { givenUp } from "../branch/given-up.ts";
+import { comparableText } from "../host/saved-output.ts";
 import type { Outcome } from "./problems.ts";
-import { isRecord } from "./schema.ts";
 
 /** A turn is a repeat if it equals one of this many turns before it. */
 const LONGEST_CYCLE = 8;
@@ -30,11 +30,9 @@ function waited({ name, arguments: args }: ToolCall, { durationMs = 0 }: ToolRes
 	return SLEEPS.test(code) || (durationMs >= SHORTEST_WAIT_MS && MAY_WAIT.test(names));
 }
 
-function fingerprint({ name, arguments: args }: ToolCall, { content, details }: ToolResultMessage): string {
-	// Pi saves each long output under a new name, which it puts in the result.
-	const saved = isRecord(details) && typeof details.fullOutputPath === "string" ? details.fullOutputPath : "";
-	const images = content.filter(({ type }) => type === "image");
-	const parts = [name, Object.entries(args).sort(), contentText(content).replace(saved, ""), images];
+function fingerprint({ name, arguments: args }: ToolCall, result: ToolResultMessage): string {
+	const images = result.content.filter(({ type }) => type === "image");
+	const parts = [name, Object.entries(args).sort(), comparableText(result), images];
 	return createHash("sha1").update(JSON.stringify(parts)).digest("base64");
 }
 

@@ -1,5 +1,7 @@
 // Follows one reply as it streams, and ends it in its repaired form: where it loops, or at its end.
 import type { AssistantMessageEvent, Message } from "@earendil-works/pi-ai";
+import { hasToolCall } from "../branch/entries.ts";
+import { redrawOfCalls } from "../host/stream.ts";
 import { LoopWatch } from "./loops/watch.ts";
 import type { Outcome } from "./problems.ts";
 import { repairReply, requireAnswer, type Setting } from "./reply.ts";
@@ -18,11 +20,7 @@ export function followReply(setting: Setting, messages: readonly Message[], isMa
 }
 
 export function* lastEvents({ reply, notes }: Outcome): Generator<AssistantMessageEvent> {
-	const contentIndex = reply.content.findIndex(({ type }) => type === "toolCall");
-	// The terminal draws a call from the stream's updates, not from the finished reply.
-	if (notes.some(({ kind }) => kind === "arguments")) {
-		yield { type: "toolcall_delta", contentIndex, delta: "", partial: reply };
-	}
+	if (notes.some(({ kind }) => kind === "arguments") && hasToolCall(reply)) yield redrawOfCalls(reply);
 	const reason = reply.stopReason;
 	if (reason === "error" || reason === "aborted") yield { type: "error", reason, error: reply };
 	else yield { type: "done", reason: reason === "pending" ? "stop" : reason, message: reply };

@@ -35,6 +35,35 @@ describe.each(APIS)("on $api", ({ other }) => {
 		expect(session.messages.at(-1)).toMatchObject({ stopReason: "stop", content: [{ text: "Cut." }] });
 		await vi.waitFor(() => expect(requests[1].closedAt).toBeDefined(), 10_000);
 	});
+
+	test("a cut reply has an estimate of its tokens and cost", async () => {
+		const script = [{ thinking: "word ".repeat(800), ...ENDLESS }];
+		const { session, prompt, requests } = await withLayer({ model: other, script });
+		await prompt("Go.");
+		const { input, output, totalTokens, cost } = session.messages.at(-1).usage;
+		expect(output).toBe(1001);
+		// Only Anthropic counts the prompt at the start of a reply.
+		if (other.startsWith("anthropic")) expect(input).toBe(100);
+		else expect(input / (requests[0].raw.length / 4)).toBeCloseTo(1, 0);
+		expect(totalTokens).toBe(input + output);
+		expect(cost.total).toBeCloseTo((input + 10 * output) / 1e6, 9);
+	});
+
+	test("a burst of deltas reaches Pi as few, and none waits for the next", async () => {
+		const [thinking, text] = ["think ".repeat(500), "say ".repeat(500)];
+		const deltas = [];
+		const joined = (kind) => deltas.flatMap(({ type, delta }) => (type === kind ? delta : [])).join("");
+		const watch = (pi) =>
+			pi.on("message_update", ({ assistantMessageEvent: event }, ctx) => {
+				if (event.delta) deltas.push(event);
+				if (joined("text_delta") === text) ctx.abort();
+			});
+		const script = [{ thinking, text, chunkSize: 5, hang: true }];
+		const { prompt } = await withLayer({ model: other, before: [watch], script });
+		await prompt("Go.");
+		expect([joined("thinking_delta"), joined("text_delta")]).toEqual([thinking, text]);
+		expect(deltas.length).toBeLessThan(100);
+	});
 });
 
 test("the user's abort wins over a cut", async () => {
