@@ -9,6 +9,7 @@ import { EVERYDAY_HEALTHY, EVERYDAY_LOOPS } from "../test/repair/everyday-texts.
 import { hostileTexts } from "../test/repair/hostile.ts";
 import { MORE_HEALTHY, MORE_LOOPS } from "../test/repair/more-texts.ts";
 import { recover } from "../test/repair/replies.ts";
+import { THIRD_HEALTHY, THIRD_LOOPS } from "../test/repair/third-texts.ts";
 import { freshProse } from "../test/repair/traces.ts";
 import { PACKAGE } from "../test/support/workspace.ts";
 import { median } from "./support.ts";
@@ -81,8 +82,8 @@ function loops() {
 }
 
 function generatedTexts() {
-	const looping = Object.values({ ...EVERYDAY_LOOPS, ...MORE_LOOPS });
-	const healthy = Object.values({ ...EVERYDAY_HEALTHY, ...MORE_HEALTHY });
+	const looping = Object.values({ ...EVERYDAY_LOOPS, ...MORE_LOOPS, ...THIRD_LOOPS });
+	const healthy = Object.values({ ...EVERYDAY_HEALTHY, ...MORE_HEALTHY, ...THIRD_HEALTHY });
 	for (const channel of ["reasoning", "answer"]) {
 		const cutOf = (text) => watch(`${freshProse(600)}\n\n${text}`, channel).cut - 600;
 		console.log(`Generated texts, as the ${channel}`);

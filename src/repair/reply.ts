@@ -12,7 +12,7 @@ import { stallOf } from "./stalls.ts";
 const loadLeaks = lazy(() => import("./leaks/clean.ts"));
 
 /** Matches every reply with leaked markup, so that most sessions never load the scanner. */
-const MAYBE_MARKUP = /< ?(?:[/｜|‖]|DSML|invoke|tool|function)|\{\s*"/;
+const MAYBE_MARKUP = /< ?(?:[/｜|‖]|dsml|invoke|tool|function|\w+ \w+=)|\[tool_|(?:\{|\w\()\s*(?:["']|\w+ ?[=:])/i;
 
 function mayLeak(block: AssistantMessage["content"][number]): boolean {
 	if (block.type === "toolCall") return /<\/|<[｜|‖]/.test(JSON.stringify(block.arguments));

@@ -53,7 +53,7 @@ function announcesStep(text: string): boolean {
 }
 
 /** Reasoning that the model wrote into its answer, in tags that it may never have closed. */
-const THINKING_IN_TAGS = /^(?:\s*<(think|thinking|thought|reasoning)>(?:.*?<\/\1>|.*))+/is;
+const THINKING_IN_TAGS = /^(?:\s*<(think|thinking|thoughts?|reasoning|analysis|思考)>(?:.*?<\/\1>|.*))+/is;
 
 /** How a finished reply without tool calls stopped short, if it did. */
 export function stallOf({ content }: AssistantMessage, hasTools: boolean): Stall | undefined {

@@ -19,6 +19,7 @@ test.each([
 	`< | DSML | tool_use>${ENVELOPE}< / | DSML | tool_use>`,
 	`<tool_call>\n${ENVELOPE}\n</tool_call>`,
 	`<tool_call>{"tool":"bash","command":"ls"}</tool_call>`,
+	'<DSML invoke name="bash"><DSML parameter name="command">ls</DSML parameter></DSML invoke>',
 	`<｜DSML｜invoke>{"name":"bash","arguments":${JSON.stringify(LS)}}</｜DSML｜invoke>`,
 	`${v4(bash("ls"))}\n${v4(bash("ls"))}\n${v4(bash("ls"))}`,
 ])("runs %j", async (markup) => {
@@ -52,6 +53,26 @@ test.each([
 	`<｜DSML｜action kind="shell">ls</｜DSML｜action>`,
 	"<｜tool▁calls▁begin｜>bash(ls)<｜tool▁calls▁end｜>",
 	"<｜DSML｜",
+	"<｜DS",
+	'bash(command="ls")',
+	"bash(command='echo :)', timeout=5)",
+	'[read(path="a.txt"), read(path="b.txt")]',
+	'bash("ls")',
+	'bash({command: "ls"})',
+	'bash(command="l',
+	`Bash${LS}`,
+	`Action: bash\nAction Input: ${LS}`,
+	`**Calling:** \`bash\`\n\`\`\`json\n${LS}\n\`\`\``,
+	`[Calling tool: bash with ${LS}]`,
+	`[调用工具 bash] ${LS}`,
+	`to=functions.bash ${LS}`,
+	`{"tool_calls":[{"type":"function","function":${ENVELOPE}}]}`,
+	`{"type":"tool_use","name":"bash","input":${LS}}`,
+	'{"tool":"bash","command":"ls"}',
+	`<tool>${ENVELOPE}</tool>`,
+	"<read_file>\n<path>a.txt</path>\n</read_file>",
+	'<bash command="ls" />',
+	'[TOOL_CALL]\n{tool => "bash"}\n[/TOOL_CALL]',
 ])("asks again for %j", async (markup) => {
 	for (const lead of LEADS) {
 		const { reply, nudge } = await repair({ text: lead + markup });
@@ -71,6 +92,13 @@ test.each([
 	`\`\`\`\nbash${LS}\n\`\`\``,
 	`bash${LS}\n\nThat line is what broke the parser.`,
 	`deploy{"target":"prod"}`,
+	'The fix is to call read(path="a")',
+	'修改后的调用是：\n\nread(path="a")',
+	'```python\nread(path="a")\n```',
+	`The request holds:\n\`\`\`json\n${ENVELOPE}\n\`\`\``,
+	"write(fd, buf, n)",
+	'{"status":"ok","path":"a.txt"}',
+	"<config>\n<path>a</path>\n</config>",
 	'{"name":"shop","arguments":{}}',
 	"A call opens with `<｜DSML｜tool_calls>`",
 	"<｜DSML｜tool_calls> is the wrapper",
@@ -88,6 +116,18 @@ test.each([
 	expect(await repair({ text })).toEqual({ reply: replyOf({ text }), notes: [] });
 });
 
+test.each([LS, `Let me look.\n\`\`\`json\n${ENVELOPE}\n\`\`\``])("asks again for the whole reply %j", async (text) => {
+	expect((await repair({ text }, TOOLS, "Fix the JSON parser's example.")).nudge?.kind).toBe("leaked-call");
+});
+
+test.each(["</param", "</DSML parameter>", "</dsml:parameter>", "<｜DSML｜tool_calls>"])(
+	"%j at the end of a native argument is removed",
+	async (tail) => {
+		const { reply } = await repair({ calls: [bash(`ls${tail}`)] });
+		expect(callsOf(reply)).toMatchObject([bash("ls")]);
+	},
+);
+
 test("JSON that the user asked for is an answer", async () => {
 	expect((await repair({ text: ENVELOPE }, TOOLS, "Reply with the call as JSON.")).nudge).toBeUndefined();
 });
@@ -104,12 +144,15 @@ test.each([
 	expect((await repair({ thinking: text, calls: [bash("ls")] })).reply.content[0].thinking).toBe(kept);
 });
 
-test.each(["<thinking>I should list it.</thinking>", "<think>\nList it.", "</think>", "..."])(
-	"%j is no answer",
-	async (text) => {
-		expect((await repair({ text })).nudge?.kind).toBe("stall");
-	},
-);
+test.each([
+	"<thinking>I should list it.</thinking>",
+	"<think>\nList it.",
+	"</think>",
+	"<｜begin▁of▁sentence｜>",
+	"...",
+])("%j is no answer", async (text) => {
+	expect((await repair({ text })).nudge?.kind).toBe("stall");
+});
 
 test.each(["empty", "announced", "output-limit", "unreadable-call", "loop", "runaway"])(
 	"Pi neither retries nor compacts for a run given up as %s",
@@ -122,7 +165,17 @@ test.each(["empty", "announced", "output-limit", "unreadable-call", "loop", "run
 
 // At this length, work that is quadratic in any of these would not end.
 test("hostile texts pass through every repair", async () => {
-	const more = ['bash{"a":1}\n', 'x bash{"a":1} ', "a</think>", "<think></think>", "`<tool_call>` ", "[a]("];
+	const more = [
+		'bash{"a":1}\n',
+		'x bash{"a":1} ',
+		"a</think>",
+		"<think></think>",
+		"`<tool_call>` ",
+		"[a](",
+		'read(path="a") x ',
+		'{"a":',
+		"<a_b> ",
+	];
 	for (const text of [...hostileTexts(200_000), ...more.map((unit) => unit.repeat(200_000 / unit.length))]) {
 		await expect(repair({ text })).resolves.toHaveProperty("reply");
 		await expect(repair({ calls: [{ name: "read", arguments: { path: text } }] })).resolves.toHaveProperty("reply");

@@ -1,8 +1,10 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { asksForRepetition } from "../../src/repair/loops/asked.ts";
 import { LoopDetector } from "../../src/repair/loops/detector.ts";
 import { EVERYDAY_HEALTHY, EVERYDAY_LOOPS } from "./everyday-texts.ts";
 import { MORE_HEALTHY, MORE_LOOPS } from "./more-texts.ts";
+import { THIRD_HEALTHY, THIRD_LOOPS } from "./third-texts.ts";
 import { freshProse, HEALTHY, LOOPS } from "./traces.ts";
 
 const LEAD = `${freshProse(3000, 9)}\n\n`;
@@ -29,11 +31,15 @@ test.each(Object.entries(HEALTHY))("keeps well clear of cutting %s", (_name, tex
 
 /** Real work can look like these for a while, so they may run to this many characters. */
 const SLOW_TO_TELL = {
-	"versions to try": 4500,
+	"a pool of sign-offs": 6000,
+	"a timeout that grows": 16_000,
 	"a wordy ledger": 9000,
 	"line numbers in a paragraph": 12_000,
 	"a growing word": 16_500,
 };
+
+/** One sentence under each of fifty numbers, which is also the form of a counting loop. */
+const CLOSE_TO_A_CUT = { "a changelog of bumps": 0.85 };
 
 // After the long lead, the text is only skimmed when the repetition begins.
 describe.each([
@@ -44,15 +50,18 @@ describe.each([
 ])("in the %s, after %i characters", (channel, length) => {
 	const lead = `${freshProse(length, 9)}\n\n`;
 
-	test.each(Object.entries({ ...EVERYDAY_LOOPS, ...MORE_LOOPS }))("cuts %s", (name, loop) => {
+	test.each(Object.entries({ ...EVERYDAY_LOOPS, ...MORE_LOOPS, ...THIRD_LOOPS }))("cuts %s", (name, loop) => {
 		const { cut, onset } = watch(lead + loop, 256, channel);
 		expect(cut - lead.length).toBeLessThanOrEqual(SLOW_TO_TELL[name] ?? 4000);
 		expect(onset).toBeGreaterThanOrEqual(lead.length - 4);
 	});
 
-	test.each(Object.entries({ ...HEALTHY, ...EVERYDAY_HEALTHY, ...MORE_HEALTHY }))("leaves %s", (_name, text) => {
-		expect(watch(lead + text, 256, channel).peak).toBeLessThan(0.8);
-	});
+	test.each(Object.entries({ ...HEALTHY, ...EVERYDAY_HEALTHY, ...MORE_HEALTHY, ...THIRD_HEALTHY }))(
+		"leaves %s",
+		(name, text) => {
+			expect(watch(lead + text, 256, channel).peak).toBeLessThan(CLOSE_TO_A_CUT[name] ?? 0.8);
+		},
+	);
 });
 
 test("a loop inside a fence is cut in the end", () => {
@@ -65,4 +74,20 @@ test("the verdict doesn't depend on the size of the chunks", async () => {
 		expect(watch(text, size).onset).toBe(watch(text, 1).onset);
 	});
 	await fc.assert(property, { seed: 20260, numRuns: 40 });
+});
+
+test.each([
+	["Repeat the word yes until I stop you.", true],
+	["Could you repeat that line for me?", true],
+	["Write 'sorry' two hundred times.", true],
+	["Give me a plan for 52 weeks.", true],
+	["Make a dozen placeholder cards.", true],
+	["把这句话抄五十遍", true],
+	["Give me the 10 steps of a release.", false],
+	["Why does the job repeat every night?", false],
+	["The test fails over and over. Fix it.", false],
+	["Don't repeat yourself.", false],
+	["列出12个常见错误", false],
+])("%j asks for repetition: %s", (prompt, asks) => {
+	expect(asksForRepetition(prompt)).toBe(asks);
 });

@@ -1,38 +1,76 @@
-// Finds a call at the end of a reply that is in none of DeepSeek's grammars: `bash{"command":…}`.
-// So little marks it as a call that it is only ever asked for again, never run.
+// Finds a call at the end of a reply that is in none of DeepSeek's grammars: `bash{"command":…}`,
+// `bash(command="ls")`, another harness's tags. So little marks it as a call that it is only ever
+// asked for again, never run.
 import type { Tool } from "@earendil-works/pi-ai";
+import { synonymsOf } from "../arguments.ts";
 import { Fences } from "../fences.ts";
-import { isShown } from "./quoting.ts";
-import { jsonEnd } from "./values.ts";
+import type { Schema } from "../schema.ts";
+import { announcesCall, isShown } from "./quoting.ts";
 
-/** Each form captures the tool's name. */
-const OPENING = new RegExp(
-	[
-		/(?<![\w.-])(?:Tool call: |functions\.)?([\w-]{1,64})(?::\d*)?\s{0,2}(?:\(|```json\s)?(?=\{\s*")/,
-		/(?:\[\s{0,9})?(?=\{\s*"(?:name|tool)": ?"([\w.-]{1,64})",\s*"(?:arguments|parameters|input|args)")/,
-		/<(?:(?:function|tool)(?:=| name="))?([\w.-]{1,64})"?>/,
-	]
-		.map(({ source }) => source)
-		.join("|"),
-	"g",
-);
-const ASKS_TO_SEE_ONE = /(?<!\.)\bjson\b|\b(?:example|tool[- ]call)s?\b|示例|例子|工具调用/i;
+const ASKS_TO_SEE_ONE =
+	/\b(?:as|in|only|with|return|output|print|give me) (?:an? |the |valid |raw )?json\b|\bjson (?:only|object|format)|\ban example\b|\bexamples? of\b|\btool[- ]call|(?:用|以|输出|返回) ?json|json ?格式|[个举].{0,8}(?:示例|例子)|工具调用/i;
+/** Words before the tool's name, as in "[Calling tool: bash", and between it and the arguments. */
+const LABEL = /[[*]{0,2}(?:(?:to=|functions\.|tool|action|call(?:ing)?|调用|工具)[ :：*`]{0,5}){0,3}/.source;
+const LINK = /(?::\d*)?[\s\]*`:]{0,4}(?:(?:with|action|input|arguments|args|parameters|参数)[ :：*]{1,4}){0,2}/.source;
+const JSON_FENCE = "(?:```(?:json)?\\s)?";
+const STRING_OR_BRACKET = /"(?:\\.|[^"\\])*"?|'(?:\\.|[^'\\])*'?|[(){}]/gs;
+
+const anyOf = (words: string[]) => `(?:${words.map((word) => word.replace(/\W/g, "\\$&")).join("|")})`;
+
+/** Matches a call as far as its arguments. The group that matched says how the call is written. */
+function openingOfCall(tools: Tool[]): RegExp {
+	const tool = anyOf(tools.map(({ name }) => name));
+	const fields = tools.flatMap(({ parameters }) => Object.keys((parameters as Schema).properties ?? {}));
+	const field = anyOf([...fields, ...fields.flatMap(synonymsOf)]);
+	const named = `(?<![\\w.-])${LABEL}${tool}`;
+	const envelope = `"(?:name|tool)": ?"${tool}",\\s*"(?:arguments|parameters|input|args|${field})"`;
+	const json = [
+		`${named}${LINK}\\(?${JSON_FENCE}(?=\\{\\s*(?:["']|${field}\\s*:))`,
+		`${JSON_FENCE}(?:\\[\\s{0,9})?(?=\\{\\s*(?=")[^}]{0,160}?${envelope})`,
+		`^(?=\\s*\\{\\s*"(?:command|cmd)")`,
+	];
+	const code = `${named}(?=\\(\\s*(?:["']|${field}\\s*[=:]))`;
+	const tags = [
+		`<(?:(?:function|tool)(?:=| name="))?${tool}(?:"?>| ${field}=)`,
+		`<[a-z]+_\\w+>\\s*<(?:${field}|server_name|tool_name)>`,
+		"<tool(?:_code)?>|\\[tool_calls?\\]|<[｜‖]\\w{0,3}$",
+	];
+	return new RegExp(`${json.join("|")}|(?<code>${code})|(?<tags>${tags.join("|")})`, "gi");
+}
+
+/** Where the first bracket after `start` closes, or the text's end. */
+function endOfArguments(text: string, start: number): number {
+	let depth = 0;
+	STRING_OR_BRACKET.lastIndex = start;
+	for (const { 0: token, index } of text.matchAll(STRING_OR_BRACKET)) {
+		if (token === "(" || token === "{") depth++;
+		else if ((token === ")" || token === "}") && --depth === 0) return index + 1;
+	}
+	return text.length;
+}
 
 /** Where that call starts. `prompt` is the user's message, which may have asked for such a text. */
 export function bareCallStart(text: string, tools: Tool[], prompt: string): number | undefined {
-	if (ASKS_TO_SEE_ONE.test(prompt)) return undefined;
+	if (tools.length === 0 || ASKS_TO_SEE_ONE.test(prompt)) return undefined;
 	const fences = new Fences();
-	let [start, position]: [number | undefined, number] = [undefined, 0];
-	for (const { 0: written, 1: before, 2: inside, 3: inTag, index } of text.matchAll(OPENING)) {
-		if (index < position || !tools.some(({ name }) => name === (before ?? inside ?? inTag))) continue;
-		const prose = text.slice(position, index);
-		const setting = { before: prose, after: "", closing: "", isMarked: false, isMultiline: false };
-		const followsCall = position > 0 && /^[\s,)\]]*$/.test(prose);
-		if (!followsCall) start = fences.read(prose).isOpen || isShown(setting) ? undefined : index;
-		const isClosedTag = inTag && text.trimEnd().endsWith(">");
-		if (inTag && !isClosedTag) start = undefined;
-		position = inTag ? index + written.length : (jsonEnd(text, index + written.length) ?? text.length);
-		if (isClosedTag && start !== undefined) return start;
+	const endsInTag = /[>\]]$|<[｜‖]\w*$/.test(text.trimEnd().slice(-8));
+	let start: number | undefined;
+	let position = 0;
+	for (const { 0: written, index, groups } of text.matchAll(openingOfCall(tools))) {
+		if (index < position || (groups?.tags && !endsInTag)) continue;
+		const before = text.slice(position, index);
+		const followsCall = position > 0 && /^[\s,)\]]*$/.test(before);
+		if (!followsCall) {
+			// Code after a colon, or a fence, is ordinarily there to be read.
+			const isPresented = written.startsWith("```") || (groups?.code && /[:：]$/.test(before.trimEnd()));
+			const isCall = isPresented
+				? announcesCall(before)
+				: !isShown({ before, after: "", closing: "", isMarked: false, isMultiline: false });
+			start = !fences.read(before).isOpen && isCall ? index : undefined;
+		}
+		if (groups?.tags && start !== undefined) return start;
+		position = groups?.tags ? index + written.length : endOfArguments(text, index + written.length);
+		if (start === undefined && written.includes("```")) fences.readLine("```");
 	}
 	return /^[\s)\]};`]*$/.test(text.slice(position)) ? start : undefined;
 }

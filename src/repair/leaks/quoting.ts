@@ -37,6 +37,9 @@ const leadOf = (before: string) =>
 		.split(/(?<!e\.g)[.!?]\s+|[。！？\n](?!$)/)
 		.at(-1) ?? "";
 
+/** Whether the text ends by saying that the model is about to act. */
+export const announcesCall = (before: string) => MEANS_TO_ACT.test(leadOf(before.slice(-CONTEXT)));
+
 export function isBetweenQuotes(before: string, after: string): boolean {
 	const left = before.split(/\n\s*\n/).at(-1) ?? "";
 	const right = after.split(/\n\s*\n/)[0] ?? "";

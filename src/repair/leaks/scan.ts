@@ -22,8 +22,8 @@ export interface Leak {
 	isClosed: boolean;
 }
 
-/** DeepSeek's tokens for the end of its reasoning and of its turn, which leak along with a call. */
-export const END_TOKEN = /<\/think>|<[｜|]end▁of▁sentence[｜|]>/g;
+/** DeepSeek's tokens for the end of its reasoning and the ends of its turn, which leak along with a call. */
+export const END_TOKEN = /<\/think>|<[｜|](?:(?:begin|end)▁of▁sentence|Assistant)[｜|]>/g;
 
 const EMPTY_RUN = { isMarked: false, hasInvoke: false, hasWrapper: false, opens: false, isClosed: false };
 

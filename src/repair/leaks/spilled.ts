@@ -6,7 +6,8 @@ import { type Tag, tagsIn } from "./tags.ts";
 /** These quote a file, which may really end in markup. If it doesn't, the tool finds no match. */
 const SEARCH_FIELDS = [...synonymsOf("oldText"), "pattern"];
 /** An end token, or a closing tag that broke off before the scanner could know it. */
-const LAST_TOKEN = /(?:(?:<[｜|]end▁of▁sentence[｜|]>|<\/think>)\s*)+$|<\/ ?[｜‖]{1,2}(?:D|DS|DSM)?$/;
+const LAST_TOKEN =
+	/(?:(?:<[｜|]end▁of▁sentence[｜|]>|<\/think>)\s*)+$|<\/ ?[｜‖]{1,2}(?:D|DS|DSM)?$|<\/param(?:e|et|ete)?$/;
 const IS_ABOUT_TAGS = /dsml|tool▁|<\/?(?:parameter|invoke|think)\b/i;
 /** Words that lead up to a tag: "A value ends with …". */
 const LEADS_TO_TAG = /(?:\b(?:is|with|by|as|like|tags?|tokens?|markup|closer):?\s+|(?:是|标签|标记)[:：]?\s*)$/i;
@@ -45,7 +46,8 @@ function partsOf(value: string): Parts {
 		else depths.set(element, depth);
 	}
 	for (const tag of tags.toReversed()) {
-		const isLeftOver = unpaired.has(tag) || (!tag.whole && tag.marker !== "");
+		const opensNextCall = !tag.closes && /[^\s>]/.test(value.charAt(tag.start - 1));
+		const isLeftOver = unpaired.has(tag) || (tag.marker !== "" && (!tag.whole || opensNextCall));
 		if (!isLeftOver || !adjoins(tag, end)) break;
 		end = tag.start;
 	}

@@ -16,7 +16,7 @@ export interface Tag {
 }
 
 const HEAD =
-	/(?:<(?: (?=\/ ?[｜|‖]))?|(?=[｜|‖]{1,2}DSML[｜|‖]{1,2} ?\w{0,9}calls>))(\/?) ?([｜|‖]{1,3}(?: ?DSML ?[｜|‖]{0,3})?|DSML[｜|‖]{1,3})? ?(\/?)(tool[▁_ ]calls?[▁_ ](?:begin|end)|tool[▁_ ]sep|[A-Za-z_][\w▁.:-]{0,63})?/g;
+	/(?:<(?: (?=\/ ?[｜|‖]))?|(?=[｜|‖]{1,2}DSML[｜|‖]{1,2} ?\w{0,9}calls>))(\/?) ?([｜|‖]{1,3}(?: ?DSML ?[｜|‖]{0,3})?|DSML[｜|‖ :]{1,3}|dsml:)? ?(\/?)(tool[▁_ ]calls?[▁_ ](?:begin|end)|tool[▁_ ]sep|[A-Za-z_][\w▁.:-]{0,63})?/g;
 const PLAIN_ELEMENT = /^(?:invoke|parameter|(?:function|tool)_?calls?|tool_use|calls)$/;
 const MOST_ATTRIBUTES = 4;
 const ATTRIBUTE_NAME = /\s{1,8}([a-z]{1,16}) ?= ?/y;
@@ -68,7 +68,7 @@ export function tagsIn(text: string, names: ReadonlySet<string>): Tag[] {
 	for (const head of text.matchAll(HEAD)) {
 		const [written, , marker, , element = ""] = head;
 		// Bars alone are also an operator in several languages.
-		const isMarked = marker && (marker.includes("DSML") || /^tool[▁_ ]/.test(element));
+		const isMarked = marker && (/dsml/i.test(marker) || /^tool[▁_ ]/.test(element));
 		const isKnown = (marker || !written.includes(" ")) && (PLAIN_ELEMENT.test(element) || names.has(element));
 		if (isMarked || isKnown || element.startsWith("tool▁")) heads.push(head);
 	}

@@ -12,7 +12,9 @@ import { Staleness } from "./staleness.ts";
 export type Channel = "reasoning" | "answer";
 
 /** An answer is what the user reads, so it gets more room before a cut. */
-const STALENESS_LIMITS = { reasoning: 2200, answer: 2800 };
+const STALENESS_LIMITS = { reasoning: 2200, answer: 2600 };
+/** Long lists in which only numbers change, such as schedules, are common in answers. */
+const ENTRY_SHARES = { reasoning: 1, answer: 0.2 };
 
 /** How many characters may be copies of a block of this length. A block may be drafted twice. */
 function copyLimit(channel: Channel, kind: TextKind, length: number): number {
@@ -37,7 +39,7 @@ const SENTENCE = new RegExp(
 
 export class LoopDetector {
 	readonly #period = new Period();
-	readonly #staleness = new Staleness();
+	readonly #staleness: Staleness;
 	readonly #reader = new SentenceReader();
 	readonly #layout = new Layout();
 	readonly #channel: Channel;
@@ -57,6 +59,7 @@ export class LoopDetector {
 	/** `isQuoted` tells whether the model was given a text, and may be copying it out. */
 	constructor(channel: Channel, isQuoted: (text: string) => boolean = () => false) {
 		this.#channel = channel;
+		this.#staleness = new Staleness(ENTRY_SHARES[channel]);
 		this.#isQuoted = isQuoted;
 	}
 

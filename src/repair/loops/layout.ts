@@ -3,26 +3,34 @@ import { Fences } from "../fences.ts";
 
 export type TextKind = "prose" | "code" | "data";
 
-const DATA_LINE = new RegExp(
-	[
-		/^\s*[|>"“│├└]|^[^|]+ \| [^|]+ \| /, // A table, a quotation or a tree
-		/^\s*File "|^(?=.*[^.。!?]$).*(?:\w\.\w{1,5}:\d|0x[\da-f]{4}|\w::\w|^\s*at )/, // A stack frame
-		/^.{0,20}(?:\d{4}[-/]\d\d[-/]\d\d|\d\d:\d\d:\d\d)/, // A log's time
-		/^\s*(?:\[[^\]]{2,30}\] |(?:npm )?(?:INFO|WARN|ERR|DEBUG|TRACE|FATAL|PASS|FAIL))/,
-		// A logged retry, which unlike a sentence has no full stop and no speaker
-		/^(?=.*[^.。!?]$)(?!.*(?:\bI\b|[Ll]et me|我)).*(?:[Rr]etry|[Aa]ttempt \d|refused|重试)|[Rr]etrying (?:in|after) \d/,
-		/^(?=.*\d)[\d\s,.;:[\]()-]{7,}$|^[.#*_xXoO\s]{8,}$/, // A row of a grid
-		/^(?:[^,\t]{0,40}(?:\t|,(?! ))){2}/, // Separated values
-	]
-		.map(({ source }) => source)
-		.join("|"),
+const anyOf = (...patterns: RegExp[]) => new RegExp(patterns.map(({ source }) => source).join("|"));
+
+/** Lines that are data whatever their words are. */
+const MARKED_AS_DATA = anyOf(
+	/^\s*[|>│├└]|^[^|]+ \| [^|]/, // A table, a quotation or a tree
+	/^.{0,20}(?:\d{4}[-/]\d\d[-/]\d\d|\d\d:\d\d:\d\d)/, // A log's time
+	/^\s*(?:(?:npm )?(?:INFO|WARN|ERR|DEBUG|TRACE|FATAL|PASS|FAIL)|(?:not )?ok \d|[✓✔✗✘] )/, // Its level
+	/^(?=.*\d)[\d\s,.;:[\]()-]{7,}$|^[.#*_xXoO\s]{8,}$/, // A row of a grid
+	/^(?:[^,\t]{0,40}(?:\t|,(?! ))){2}/, // Separated values
+	/^\W*\[[^\]]+\]\(\S+\)$/, // A link
 );
+/** Lines that are data unless they read as the model's own words. */
+const LOOKS_LIKE_DATA = anyOf(
+	/^\s*["“](?![^"”]*["”] \w)|^\s*\[[^\]]{2,30}\] /, // A quotation, or a log's source
+	/^(?:[Aa]ttempt|[Rr]etry) #?\d.{0,10} failed/, // A failed attempt
+	/^\s*File "|^(?=.*[^.。!?]$).*(?:\w\.\w{1,5}:\d|0x[\da-f]{4}|\w::\w|^\s*at )/, // A stack frame
+	/^(?=.*[^.。!?]$).*(?:[Rr]etry|[Aa]ttempt \d|refused|重试)|[Rr]etrying(?: in \d| after \d|\.\.\.|…)/, // A retry
+);
+const SPEAKER = /\bI\b|[Ll]et me|我/;
+const OWN_WORDS = anyOf(SPEAKER, /^(?:The|This|That|It) |[Tt]ool call/);
+const isData = (line: string) => MARKED_AS_DATA.test(line) || (LOOKS_LIKE_DATA.test(line) && !OWN_WORDS.test(line));
 const CODE_LINE =
 	/[;{}]$|^\s*(?:<\/?[a-z]|\/\/|#include|import |def |class |return |const |let \w+ =)|^(?: {2}|\t)\s*[^-*\d\s]/;
 const INTRODUCES_DATA =
 	/^(?!.*(?:let me|让我)).*(?:\b(?:logs?|output|trace(?:back)?|stderr|pasted|printed)\b|日志|输出|堆栈|贴).{0,25}$/i;
 const OPENS_QUOTATION = /^["“][^"”]+$/;
-const HTML = /<(?:div|span|li|tr|td|p|a|img|option|article|section|h\d|button|input|rect|circle|path)[ >]|<[A-Z]\w+ /;
+const HTML =
+	/<(?:div|span|li|tr|td|a|img|option|article|section|h\d|button|input|rect|circle|path)[ >]|<(?:[A-Z]|\w+-)\w+ | class="/;
 const CALL_MARKUP = /DSML|tool▁|<invoke/;
 
 /** Follows a text line by line. */
@@ -42,7 +50,7 @@ export class Layout {
 		if (this.#isLineStart) {
 			if (text && this.#quotation) this.#quotation = "open";
 			else if (this.#quotation === "open") this.#quotation = undefined;
-			this.#isDataLine = this.#quotation === "open" || DATA_LINE.test(text);
+			this.#isDataLine = this.#quotation === "open" || isData(text);
 		}
 		if (!wasFenced && this.#quotation !== "open") this.#blockStart = position;
 		this.#isLineStart = endsLine;
@@ -66,13 +74,14 @@ export class Layout {
 	kindOfRepeat(block: string, position: number): TextKind {
 		// The oldest call grammar opens a fence that it never properly closes.
 		if (CALL_MARKUP.test(block) && block.includes("```")) return "prose";
-		const isInBlock = this.#fences.isOpen || (this.#quotation === "open" && block.includes("\n"));
+		const isInBlock =
+			this.#fences.isOpen || (this.#quotation === "open" && block.includes("\n") && !SPEAKER.test(block));
 		if (isInBlock && position - this.#blockStart > 2 * block.length) return "data";
 		if (CALL_MARKUP.test(block)) return "prose";
 		const lines = (block + block).split("\n").slice(1, -1).filter(Boolean);
-		const dataLines = lines.filter((line) => DATA_LINE.test(line));
+		const dataLines = lines.filter((line) => isData(line));
 		const isCode = (line: string) => CODE_LINE.test(line) && !line.trimStart().startsWith("<");
-		const hasProse = lines.some((line) => !DATA_LINE.test(line) && !isCode(line));
+		const hasProse = lines.some((line) => !isData(line) && !isCode(line));
 		if (lines.length > 0 && !hasProse) return dataLines.length > 0 ? "data" : "code";
 		return HTML.test(block + block) ? "code" : "prose";
 	}

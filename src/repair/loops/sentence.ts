@@ -22,6 +22,8 @@ export interface Sentence {
 	countsUp: boolean;
 	/** Its words came before, and say that nothing has come of them: "still", "cannot". */
 	isStuck: boolean;
+	/** It has numbers of its own and says nothing of what the model does: an entry in a schedule. */
+	isEntry: boolean;
 	/** It is new, and about something that is named like a function or a file. */
 	hasNewName: boolean;
 	/** It has the form of a sentence just before it, with other names or numbers: a row in a list. */
@@ -41,6 +43,8 @@ const COMPUTES = /= ?\d|\[\d/;
 const NAME = /[a-z](?:[A-Z]|_\w|\/[a-z]|\.[a-z]{2})|`\w/;
 const STUCK =
 	/\b(?:still|again|once more|either|no luck|not sure|without|can(?:no|['’])t|impossible)\b|无法|还是|仍|依然|再|又|也不/i;
+const LIST_NUMBER = /^\d+[.)、]/;
+const NARRATES = /\b(?:I|[Ww]e|[Nn]ow)\b|(?:^|: )\W*[A-Za-z]{3,}ing\b|我|正在|检查/;
 const DOUBT =
 	/^\W{0,4}(?:(?:but|or|so|no|ok|okay)\W+)?(?:alternatively|maybe|perhaps|wait|hmm+|actually|unless|what if|hold on|(?:(?:again|still|however), )?without|another (?:possibility|thought|idea|angle))\b|^(?:但是?|不过)?(?:或者|或许|也许|可能|等等|等一下|不对|难道|又或|另一种可能|嗯)/i;
 const INTENT =
@@ -144,6 +148,8 @@ export class SentenceReader {
 		slide(this.#lastForms, form);
 		slide(this.#lastSentences, exact);
 		const variants = this.#sentences.see(wording, position);
+		const hasOwnNumbers = numbers.length > (LIST_NUMBER.test(text) ? 1 : 0);
+		const isEntry = hasOwnNumbers && mood === "plain" && !NARRATES.test(text) && !STUCK.test(text);
 		return {
 			size: text.length + ideographs,
 			wordCount: words - numbers.length - ideographs / 2,
@@ -154,14 +160,15 @@ export class SentenceReader {
 			numberCount: numbers.length,
 			stalePairs: pairs / words,
 			staleTriples: triples / words,
-			countsUp: this.#countsUp(form, wording, numbers, mood) && (mood !== "plain" || !COMPUTES.test(text)),
+			countsUp: this.#countsUp(form, wording, numbers, mood, isEntry) && (mood !== "plain" || !COMPUTES.test(text)),
 			isStuck: variants > 0 && STUCK.test(text),
+			isEntry,
 			hasNewName: variants === 0 && mood !== "plain" && NAME.test(text),
 			isRow,
 		};
 	}
 
-	#countsUp(form: number, wording: number, numbers: number[], mood: Sentence["mood"]): boolean {
+	#countsUp(form: number, wording: number, numbers: number[], mood: Sentence["mood"], isEntry: boolean): boolean {
 		if (numbers.length === 0) return false;
 		const before = this.#lastOfForm.get(form);
 		if (this.#lastOfForm.size >= REMEMBERED_COUNTERS) this.#lastOfForm.clear();
@@ -171,7 +178,10 @@ export class SentenceReader {
 		if (before?.wording !== wording) return false;
 		const counter = counterIn(before.numbers, numbers);
 		if (counter === undefined) return false;
+		if (mood !== "plain") return true;
+		// A number that is used again names an item: "Week 3: read chapter 3".
+		if (isEntry && numbers.indexOf(counter) !== numbers.lastIndexOf(counter)) return false;
 		// Rounds are counted one by one. Numbers that skip are findings, such as a linter's lines.
-		return mood !== "plain" || before.numbers.includes(counter - 1) || latest.includes(counter - 1);
+		return before.numbers.includes(counter - 1) || latest.includes(counter - 1);
 	}
 }

@@ -17,11 +17,13 @@ const OLD_DOUBT = 0.5;
 const STEP = 50;
 /** Fewer words than this around a number are a label, as in "Line 12: ok". */
 const LABEL = 5;
+/** Terse sentences of one form may add up to this many characters before they count. */
+const LONGEST_SERIES = 12_000;
 
 /** A sentence said before with other numbers. Real work of this kind is terse, and it ends. */
 function weightOfVariant({ size, mood, variants, wordCount, numberCount, isStuck }: Sentence): number {
 	const isGettingNowhere = wordCount >= 7 && isStuck;
-	const patience = isGettingNowhere ? 4 : mood === "intent" ? 20 : wordCount >= 16 ? 50 : 400;
+	const patience = isGettingNowhere ? 4 : mood === "intent" ? 12 : wordCount >= 16 ? 50 : LONGEST_SERIES / size;
 	if (variants >= patience) return size;
 	const isCalculation = wordCount < (numberCount > 1 ? LABEL : 2);
 	return isCalculation || variants < 20 ? -size * PROGRESS : 0;
@@ -53,10 +55,18 @@ export class Staleness {
 	#oldInARow = 0;
 	/** What word-for-word repeats have added since the last new sentence. */
 	#sinceNew = 0;
+	readonly #entryShare: number;
+
+	/** A list entry with new numbers counts for `entryShare` of its weight. */
+	constructor(entryShare: number) {
+		this.#entryShare = entryShare;
+	}
 
 	add(sentence: Sentence, isProse: boolean, position: number): void {
 		const { mood, size, variants, repeats, hasNewName } = sentence;
 		let weight = weightOf(sentence, isProse, this.#oldInARow < REFRAIN);
+		const isNewEntry = sentence.isEntry && repeats === 0 && variants * size < LONGEST_SERIES;
+		if (weight > 0 && isNewEntry) weight *= this.#entryShare;
 		// One more way of saying "let me" is hardly progress, and only shortens the run.
 		const isAnnouncement = mood === "intent" && size < STEP && !hasNewName;
 		if (weight >= 0) this.#oldInARow++;

@@ -1,25 +1,8 @@
 // Watches the reasoning and the answer of one reply as they stream, and cuts it where it loops.
 import { type AssistantMessage, type AssistantMessageEvent, contentText, type Message } from "@earendil-works/pi-ai";
 import { withReasoning } from "../../host/reasoning.ts";
+import { asksForRepetition } from "./asked.ts";
 import { type Channel, LoopDetector } from "./detector.ts";
-
-const MANY = /\d[\d,]*\d|\b(?:dozen|twenty|thirty|forty|fifty|sixty|eighty|hundred|thousand)s?\b|[十百千万]/.source;
-const PRODUCE =
-	/\b(?:write|print|say|output|type|list|generate|give|produce|make|create|show|fill|sing|copy|echo)\b|写|输出|打印|说|生成|列|给我|抄/
-		.source;
-const UNITS =
-	/(?:[\w-]+ ){0,3}(?:times|copies|lines|rows|items|entries|sentences|paragraphs|verses|days|steps)\b|x\b|[遍次行份条句段个天]/
-		.source;
-const ASKS_FOR_REPETITION = new RegExp(
-	[
-		`(?:${PRODUCE})[^]{0,200}?(?:${MANY}) ?(?:${UNITS})`,
-		`(?:${MANY}) ?(?:times|copies|[遍份])[^.。]{0,20}(?:${PRODUCE})`,
-		/(?<!(?:n['’]t|not|never|stop) )\brepeat\b|\bover and over\b|\blorem ipsum\b|\bbottles of beer\b/.source,
-		/(?<!不要|别|避免|不)重复(?:[^，。]{0,40}[遍次]|输出|打印|写|说|这|以?下)/.source,
-		/\b[01] (?:to|through) \d{2}|[01一] ?数?到 ?(?:\d{2}|.?[百千])/.source,
-	].join("|"),
-	"i",
-);
 
 interface Cut {
 	channel: Channel;
@@ -65,7 +48,7 @@ export class LoopWatch {
 		const onset = this.#detectors[channel]?.push(event.delta);
 		if (onset === undefined) return undefined;
 		this.#detectors[channel] = undefined;
-		if (channel === "answer" && ASKS_FOR_REPETITION.test(this.#prompt)) return undefined;
+		if (channel === "answer" && asksForRepetition(this.#prompt)) return undefined;
 		const content = upTo(onset, channel, event.partial, event.contentIndex);
 		return { channel, reply: { ...event.partial, content, stopReason: "stop", errorMessage: undefined } };
 	}
