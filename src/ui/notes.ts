@@ -9,10 +9,12 @@ const NOTE_ENTRY = "tiller-note";
 export interface Note {
 	kind: string;
 	text: string;
+	/** Set when the chat shows this elsewhere, so the note is only counted. */
+	isHidden?: boolean;
 }
 
-export function addNote(pi: ExtensionAPI, ctx: ExtensionContext, { kind, text }: Note): void {
-	const note: Note = { kind, text: oneLine(text, 400) };
+export function addNote(pi: ExtensionAPI, ctx: ExtensionContext, given: Note): void {
+	const note: Note = { ...given, text: oneLine(given.text, 400) };
 	pi.appendEntry(NOTE_ENTRY, note);
 	if (ctx.mode !== "tui") say(ctx, `tiller: ${note.text}`);
 }
@@ -25,6 +27,6 @@ export function notesIn(entries: readonly SessionEntry[]): Note[] {
 
 export function renderNotes(pi: ExtensionAPI): void {
 	pi.registerEntryRenderer<Note>(NOTE_ENTRY, ({ data }, _options, theme) =>
-		data ? new Text(theme.fg("dim", `tiller: ${oneLine(data.text, 400)}`), 1, 0) : undefined,
+		data && !data.isHidden ? new Text(theme.fg("dim", `tiller: ${oneLine(data.text, 400)}`), 1, 0) : undefined,
 	);
 }
