@@ -36,7 +36,7 @@ export function afterMessage(phase: Phase | undefined, message: Message, ladder?
 
 	const next = follow(phase, message, startsTask);
 	const failures = ladder && failure && message.followsReply && !isPlanning(next) ? phase.failures + 1 : 0;
-	const escalates = ladder && failures >= FAILURES_TO_ESCALATE && failure === "sure" && !hasImage;
+	const escalates = ladder && failures >= FAILURES_TO_ESCALATE && !hasImage;
 	return (escalates && escalate(next, ladder)) || { ...next, failures };
 }
 
@@ -79,24 +79,27 @@ function follow(phase: Phase, message: Message, startsTask: boolean): Phase {
 /** Most of what a planner is told edits its plan. Where that is wrong, its first edit tells. */
 function followPlanning(phase: Phase, message: Message, startsTask: boolean): Phase {
 	const { work, isSure, topic, form, failure, newTask } = message;
+	const isOtherTask = newTask === "sure" && isSure;
 	if (work === "plan" && isSure) return { ...phase, isBrief: false };
-	if (message.goesAhead && !(startsTask && isSure)) return handBack(phase, "you said to go ahead");
+	if (message.goesAhead && !isOtherTask) return handBack(phase, "you said to go ahead");
 	if (work === "plan" || topic === "plan") return phase;
 	const isConcrete = topic === "code" || topic === "look";
-	if (startsTask && (isSure || isConcrete)) return startTask(dutyOf(message));
-	const turnsToCode = (isConcrete && failure) || (topic === "code" && newTask && form !== "question");
+	if (isOtherTask || (startsTask && isConcrete)) return startTask(dutyOf(message));
+	const turnsToCode =
+		(isConcrete && failure) || (form !== "question" && (topic === "git" || (topic === "code" && newTask)));
 	const actsOnAdvice = phase.isBrief && (failure || form === "order");
 	return turnsToCode || actsOnAdvice || message.followsCode ? handBack(phase, "the talk has turned to code") : phase;
 }
 
+/** A question in mid-build is the builder's to answer, even one that asks for advice. */
 function followBuilding(phase: Phase, message: Message, startsTask: boolean): Phase {
-	const { work, isSure, newTask, isLate, failure } = message;
+	const { work, isSure, isTouchUp, newTask, isLate, failure } = message;
 	const next = startsTask ? startTask() : phase;
-	// Late in a conversation, a small change to the docs is not worth two changes of model.
-	const isConvincing = isSure ? newTask || !isLate || work !== "docs" : newTask && !isLate;
-	if (work === "routine" || failure || !isConvincing) return next;
+	if (work === "routine" || failure || !isSure) return next;
 	if (work === "complex") return newTask ? startTask(dutyOf(message)) : phase;
-	return interrupt(next, dutyOf(message));
+	// Late in a conversation a side job is not worth two changes of model, unless one is due anyway.
+	const isSideJob = work !== "plan" && (isTouchUp || !newTask);
+	return isSideJob && isLate && next.role === phase.role ? next : interrupt(next, dutyOf(message));
 }
 
 function keepsSpecialist({ role, isBrief }: Phase, message: Message, startsTask: boolean): boolean {
@@ -108,7 +111,7 @@ function keepsSpecialist({ role, isBrief }: Phase, message: Message, startsTask:
 		return topic === "prose" || !(isBrief || newTask || turnsToCode);
 	}
 	// Matching a picture goes on through "still off" and "a bit more to the left".
-	const adjusts = failure !== undefined || (isShort && form !== "question" && topic !== "chore");
+	const adjusts = failure !== undefined || (isShort && form !== "question" && (!topic || topic === "look"));
 	return adjusts && !isBrief && !startsTask;
 }
 

@@ -33,14 +33,15 @@ function ordersBuilding({ terms, orders, question }: Clause): boolean {
 	const isWithheld =
 		question || mentions(words.slice(0, 2), "negation") || has(head, "condition") || mentions(terms, "deferral");
 	// "Can we do it without Redis?" is a real question, though it has the form of a polite order.
-	const wonders = /^(?:can|could) we$/.test(terms[0]?.text ?? "") && words.length > 3;
+	const wonders = /^(?:can|could|why dont) we$/.test(terms[0]?.text ?? "") && words.length > 3;
 	if (isWithheld || wonders || orders.some(asksForPlanning)) return false;
 	// Chinese may put the verb last: "从第一步开始". Further on, "begin" and "执行" describe the plan.
 	const isBrief = words.length <= 4;
 	if (has(head, "go") || (isBrief && mentions(words, "go"))) return true;
 	if (words.length === 1 && /^(?:go|start|改)$/.test(head?.text ?? "")) return true;
 	// "按这个方案做" and "照这个改" say to follow it.
-	if (/^[按照]/.test(head?.text ?? "") && (isBrief || mentions(words.slice(1, 4), "blueprint", "recall"))) return true;
+	const isFollowed = (isBrief && !mentions(words, "maintain")) || mentions(words.slice(1, 4), "blueprint", "recall");
+	if (/^[按照]/.test(head?.text ?? "") && isFollowed) return true;
 	return orders.some((order) => (isBrief || !order.isLoose) && carriesOut(order));
 }
 
@@ -51,7 +52,7 @@ function asksForPlanning({ term, object }: Order): boolean {
 
 /** "Implement…", "build phase 1", or "write it", which names nothing but what was planned. */
 function carriesOut({ verb, term, rest }: Order): boolean {
-	if (verb === "implement") return !/^(?:finish|complete|完成)$/.test(term.text);
+	if (verb === "implement") return !/^(?:finish|complete|完成)$/.test(term.text) || mentions(rest, "planPart");
 	if ((verb === "proceed" || term.text === "build") && has(rest[0], "planPart")) return true;
 	const isEmpty = (each: Term) => has(each, "pronoun", "filler", "article") || /^(?:code|代码)$/.test(each.text);
 	return has(term, "build", "write", "fix") && rest.every(isEmpty);

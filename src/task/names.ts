@@ -2,8 +2,10 @@
 // count: `fix-error.ts` neither asks for a fix nor reports an error.
 const QUOTED = /`[^`]{1,300}`|"[^"]{1,80}"|“[^”]{1,80}”|「[^」]{1,80}」/g;
 const ASCII_RUN = /(?:[\w@#~]|(?<![\w.\u4e00-\u9fff])\.(?=[a-z./]))[\w@#~./\\:%=&+-]{0,300}[\w/]/g;
+/** A mention of a file may be in any script. */
+const MENTION = /@[^\s@，。]{1,80}\.[a-z]{1,6}\b/g;
 const DOC_NAME = /\.(?:mdx?|mdc|rst|adoc|tex)(?::[\d-]+)?$|^@(?:readme|changelog)$/i;
-const PLAN_NAME = /(?:plan|design|roadmap|prd|architecture)[^/]*$/i;
+const PLAN_NAME = /(?:plan|design|roadmap|prd|architecture|计划|方案|设计)[^/]*$/i;
 const FILE_NAME = /^[@.]|^#\w+:|\w\.[a-z]\w{0,6}(?::[\d-]+)?$|\/.*\/|^(?:src|lib|app|packages)\//i;
 const IMAGE_NAME = /\.(?:png|jpe?g|gif|webp|bmp|heic)$/i;
 /** An image is there to be looked at, not an asset to be used, when its name or its line says so. */
@@ -20,6 +22,7 @@ export function maskNames(line: string): string {
 	return line
 		.replace(/\[image[ #:\d]{0,6}\]|!\[[^\]]{0,80}\]|<image\b/gi, " §image ")
 		.replace(QUOTED, (quoted) => (quoted.length === line.length ? quoted : (maskOf(quoted.slice(1, -1)) ?? " §code ")))
+		.replace(MENTION, (mention) => maskOf(mention) ?? mention)
 		.replace(ASCII_RUN, (run) => maskOf(run) ?? run);
 }
 

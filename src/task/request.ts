@@ -22,7 +22,7 @@ const ERROR_OUTPUT = [
 	/^\W{0,8}(?:Error|error|fatal|panic|Uncaught|warning)(?:\[\w+\])?:/,
 	/\b(?:ERROR|FATAL|FAIL|FAILED)\b(?![ ,]{1,2}(?:and|or|level))|ERR!|: (?:fatal )?error\b|\berror [A-Z]{2}\d/,
 	/Traceback \(most|panicked at|Segmentation fault|command not found|No such file|Cannot (?:find|read) |\bENOENT\b/,
-	/^\s*at \S.{0,200}:\d+/,
+	/^\s*at \S.{0,200}:\d+|^Error$|(?:^|\] )Failed to |\bERR_[A-Z]|Module not found/,
 ];
 const CODE_OR_LOG = [
 	/[{}]\s*[,;)]*$|[)\]"'];$|^\s*[)\]][,;]?$/,

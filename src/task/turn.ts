@@ -23,7 +23,7 @@ export interface Turn extends WorkVerdict {
 	form: "question" | "order" | "remark";
 	isShort: boolean;
 	/** What it is about, where its words tell. "software" is too general to be surely "code". */
-	topic?: "plan" | "prose" | "look" | "code" | "software" | "chore";
+	topic?: "plan" | "prose" | "look" | "code" | "software" | "git" | "chore";
 }
 
 /** Whether a message leans on earlier turns shows in this many of its first terms. */
@@ -39,26 +39,30 @@ export function readTurn(text: string, lastAnswer: string): Turn {
 	const orders = clauses.flatMap(({ orders }) => orders.filter(({ isLoose }) => !isLoose));
 	const isShort = terms.length <= SHORT_TERMS;
 
-	const isAnnounced = mentions(terms.slice(0, SHORT_TERMS), "fresh");
-	const persists = clauses.some(tellsOfSetback) || (terms.length === 1 && mentions(terms, "persistence"));
-	const newTask = isAnnounced ? "sure" : persists ? undefined : newTaskIn(clauses, pastedError);
+	const announcement = terms.slice(0, SHORT_TERMS).find((term) => has(term, "fresh"));
+	const words = terms.filter((term) => !has(term, "particle"));
+	const persists =
+		clauses.some(tellsOfSetback) || (words.length > 0 && words.every((term) => has(term, "persistence")));
+	const newTask = announcement ? "sure" : persists ? undefined : newTaskIn(clauses, pastedError);
 	const reports = clauses.filter(reportsDefect);
 	// A complaint that follows thanks is as often about something else.
 	const isPlain =
 		start === 0 && reports.some((clause) => (isShort && !clause.question) || mentions(clause.terms, "contrast"));
 	const isSure = persists || pastedError || isPlain;
 	const failure = isSure ? "sure" : reports.length > 0 ? "likely" : undefined;
+	const verdict = workOf(request);
 	return {
-		...workOf(request),
+		...verdict,
+		isSure: verdict.isSure || (announcement && !has(announcement, "vague")),
 		newTask,
 		failure: newTask ? undefined : failure,
 		goesAhead: goesAhead(request, isShort ? lastAnswer : ""),
 		followsCode: reportsFinishedCode(lastAnswer),
 		diagnoses:
-			!isAnnounced && start === 0 && mentions(terms, "diagnosis") && !terms.some(({ text }) => text === "§file"),
+			!announcement && start === 0 && mentions(terms, "diagnosis") && !terms.some(({ text }) => text === "§file"),
 		form: clauses.some(({ question }) => question) ? "question" : orders.length > 0 ? "order" : "remark",
 		isShort,
-		topic: topicOf(request, orders, newTask === "sure"),
+		topic: persists && mentions(terms, "symptom") ? "code" : topicOf(request, orders, newTask === "sure"),
 	};
 }
 
@@ -104,10 +108,10 @@ function isSubject(term: Term): boolean {
 function tellsOfSetback(clause: Clause): boolean {
 	const { terms, orders, question } = clause;
 	const marker = terms.find((term) => has(term, "persistence"));
-	if (mentions(terms, "condition")) return false;
+	if (mentions(terms, "condition") || orders.some(({ term }) => term.text === "use")) return false;
 	if (mentions(terms, "setback") || (marker && defectsIn(clause).some((term) => term !== marker))) return true;
 	const states = orders.length === 0 && !question && !mentions(terms, "wish", "lead", "build", "approval", "content");
-	return states && has(marker, "doubt");
+	return states && terms.length > 1 && has(marker, "doubt");
 }
 
 /** A word such as "not" counts only where it is set against what was expected: "but it's not…". */
@@ -122,13 +126,15 @@ function topicOf({ terms, pastedError }: Request, orders: Order[], isTask: boole
 	const mends = ({ term, object }: Order) => has(term, "fix", "implement") && !has(object, "prose", "interface");
 	// What is added or removed may as well be part of a plan.
 	const makes = ({ term, object }: Order) =>
-		has(term, "build", "write", "maintain") && has(object, "code") && !/^add|加/.test(term.text);
+		has(term, "build", "write", "maintain") && has(object, "code") && !has(term, "adding");
 	if (pastedError) return "code";
 	if (mentions(terms, "blueprint", "planPart")) return "plan";
 	if (orders.some(mends)) return "code";
-	if (mentions(orders[0]?.object ? [orders[0].object] : terms, "prose", "passage")) return "prose";
+	const subjects = orders[0]?.object ? [orders[0].object, ...terms.slice(0, 1)] : terms;
+	if (mentions(subjects, "prose", "passage")) return "prose";
 	if (orders[0]?.verb === "remove") return "software";
 	if (mentions(terms, "interface", "picture")) return "look";
+	if (orders.some(({ term }) => has(term, "chore") || term.text === "push")) return "git";
 	if (orders.some(({ verb }) => verb === "command")) return "chore";
 	if (terms.some(({ text }) => text === "§file") || (isTask && orders.some(makes))) return "code";
 	return mentions(terms, "code", "product", "build") ? "software" : undefined;

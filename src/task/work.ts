@@ -10,8 +10,10 @@ export interface WorkVerdict {
 	work: Work;
 	/** The words that decided it, as in `planning "roadmap"`. */
 	cue?: string;
-	/** The message asks for this work outright, as opposed to suggesting it. */
+	/** The message asks for this work outright. A mere hint only counts in a first message. */
 	isSure?: boolean;
+	/** It changes a document that exists, which is seldom more than one turn's work. */
+	isTouchUp?: boolean;
 }
 
 export function workOf(request: Request): WorkVerdict {
@@ -26,7 +28,9 @@ export function workOf(request: Request): WorkVerdict {
 }
 
 function verdict(work: Work, kind: string, term: Term | undefined, isSure: boolean): WorkVerdict | undefined {
-	return term && { work, isSure, cue: term.text.startsWith("§") ? `${kind} file` : `${kind} "${term.text}"` };
+	if (!term) return undefined;
+	const cue = term.text.startsWith("§") ? `${kind} file` : `${kind} "${term.text}"`;
+	return { work, cue, isSure: isSure && !has(term, "vague") };
 }
 
 function planning({ clauses, pastedError }: Request, orders: Order[]): WorkVerdict | undefined {
@@ -38,12 +42,12 @@ function planning({ clauses, pastedError }: Request, orders: Order[]): WorkVerdi
 	for (const [at, { verb, term, object }] of firm.entries()) {
 		// Deep in a list of orders, planning is one step of a build.
 		if (at > 3 && at < firm.length - 1) continue;
-		const designs = verb === "design" && (at === 0 || at === firm.length - 1) && !has(object, "interface");
-		if (verb === "plan" || designs) return verdict("plan", "planning", term, !builds);
 		if (has(object, "blueprint") && !has(term, "implement", "fix", "remove", "maintain", "telling")) {
-			const drafts = !builds && has(term, "build", "write", "change", "design");
-			return verdict("plan", "planning", object, drafts || isRestrained);
+			const drafts = has(term, "plan", "design", "write", "giving") || (verb === "build" && !has(term, "adding"));
+			return verdict("plan", "planning", object, isRestrained || (drafts && !builds));
 		}
+		const designs = verb === "design" && at === 0 && !has(object, "interface");
+		if (verb === "plan" || designs) return verdict("plan", "planning", term, !builds);
 	}
 	// Asking what to do about a defect is debugging.
 	if (pastedError || ((builds || clauses.length < 4) && findTerm(clauses, "defect"))) return undefined;
@@ -58,8 +62,11 @@ function seeing({ clauses }: Request): WorkVerdict | undefined {
 		const namesFeature = /^[a-z]+$|截/.test(term.text) && has(terms[at + 1], "code", "interface");
 		return has(term, "picture") && !namesFeature && !has(terms[at - 1], "build", "implement");
 	};
-	const [picture] = clauses.flatMap(({ terms }) => terms.filter(isShown));
-	return verdict("vision", "picture", picture, picture?.text === "§image");
+	const clause = clauses.find(({ terms }) => terms.some(isShown));
+	const picture = clause?.terms.find(isShown);
+	// "I took a screenshot" only mentions one.
+	const isOrdered = picture === clause?.terms[0] || clause?.orders.some(({ isLoose }) => !isLoose);
+	return verdict("vision", "picture", picture, isOrdered || picture?.text === "§image");
 }
 
 /** Prose must be what the main order changes. A document that is cited or read doesn't count. */
@@ -78,7 +85,10 @@ function writing(_request: Request, orders: Order[]): WorkVerdict | undefined {
 	// "Sort the articles" and "add comments to posts" may be about an application's data.
 	const isProse = has(object, "projectDoc") || (has(object, "prose") && verb !== "change" && object !== target);
 	const prose = isProse ? object : has(target, "projectDoc") ? target : undefined;
-	return verdict("docs", "prose", prose, verb === "write" || has(prose, "projectDoc"));
+	const drafts = verb === "write" || (verb === "build" && !has(term, "adding"));
+	const isSure = has(prose, "projectDoc") ? verb !== "remove" : verb === "write" && !has(prose, "answer");
+	const found = verdict("docs", "prose", prose, isSure);
+	return found && { ...found, isTouchUp: !drafts };
 }
 
 function hardWork({ clauses }: Request, orders: Order[]): WorkVerdict | undefined {

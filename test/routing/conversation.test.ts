@@ -82,11 +82,11 @@ describe("planning", () => {
 	});
 });
 
-test("a hint moves a small conversation, and not one of many tokens", async () => {
-	const HINT = "What's the best approach for adding offline support?";
+test("a side job moves a small conversation, and not one of many tokens", async () => {
+	const SIDE_JOB = "also update the README";
 	const pi = await startAuto({ script: [{ text: "Done.", usage: { prompt_tokens: 90_000, completion_tokens: 1 } }] });
-	await send(pi, FIX, HINT, HINT);
-	expect(modelsAsked(pi)).toBe("worker,worker,strong");
+	await send(pi, FIX, SIDE_JOB, SIDE_JOB);
+	expect(modelsAsked(pi)).toBe("worker,worker,writer");
 });
 
 describe("escalation", () => {

@@ -197,7 +197,7 @@ describe("building", () => {
 	leadsTo("routine", [HARD], `${FIX}\n给列表加一个搜索框`);
 
 	it.each([
-		["What's the best approach for adding offline support?", "plan", "routine"],
+		["What's the best approach for adding offline support?", "routine", "routine"],
 		["also update the README", "docs", "routine"],
 		["Plan the migration to Postgres", "plan", "plan"],
 		[DOCS, "docs", "docs"],

@@ -17,6 +17,10 @@ export const GRAMMAR = {
 	/** The inquiries that only retell their object. */
 	telling: `explain, describe, summarize, summarise, understand, tell me, walk me through, 解释, 介绍, 讲解, 总结, 了解,
 		理解`,
+	/** The orders to build that extend something, and so draft no plan or document. */
+	adding: `add, insert, append, 添加, 增加, 新增, 加上, 加入, 加个, 加一, 加点, 补充, 补上`,
+	/** The orders that hand their object over: "give me a plan". */
+	giving: `give, provide, propose, suggest, 给出, 提供`,
 	/** Is a verb wherever it stands. */
 	plainVerb: `add, create, implement, generate, write, refactor, explain, investigate, analyze, remove, make a,
 		make an`,
@@ -39,8 +43,8 @@ export const GRAMMAR = {
 	condition: `if, if you, unless, in case, so that, to avoid, to prevent, without, 如果, 若, 假如, 避免, 防止, 以免,
 		方便, 便于, 以便, 为了`,
 	/** What follows is material to work from, not the thing to work on. */
-	source: `based on, according to, as per, per, from, following, using, like, described in, outlined in, against, 根据,
-		按照, 依照, 依据, 参考, 参照, 基于, 按`,
+	source: `based on, according to, as per, per, from, following, using, like, described in, outlined in, against,
+		given, 根据, 按照, 依照, 依据, 参考, 参照, 基于, 按`,
 	negation: `dont, do not, never, no need to, not, before you, before we, 不要, 不用, 不需要, 无需, 别, 不必, 请勿,
 		不许, 禁止`,
 	/** What follows in a Chinese clause is past, absent or a purpose, and so no order. */
@@ -73,7 +77,7 @@ export const GRAMMAR = {
 		which should, advise on, 哪个好, 哪个更, 哪种, 怎么设计, 如何设计, 怎么规划, 如何规划, 是否考虑, 要不要, 该不该,
 		什么建议, 啥建议, 什么技术, 什么框架, 什么方案, 怎么选, 如何选择, 可行吗, 你建议, 你的建议是, 你推荐, 推荐什么,
 		有没有必要, 有必要吗, 更好的方案, 更好的办法, 更好的方式, 应该怎么, 应该如何, 如何选, 用哪个, 选哪个, 哪个比较,
-		哪一种, 比较好, 你怎么看, 值不值得, 是否值得, 是否应该, 是不是应该, 是否可行`,
+		哪一种, 比较好, 你怎么看, 值不值得, 是否值得, 是否应该, 是不是应该, 是否可行, 该选`,
 	/** Holds back any change, so the work is to look. */
 	restraint: `dont code, dont code yet, dont write code, dont write any code, do not write code, do not write any code,
 		dont change anything, do not change anything, dont make any changes, do not make any changes, no code changes,

@@ -4,19 +4,26 @@ export const TURNS = {
 	fresh: `new task, next task, another task, different task, separate task, new topic, different topic, unrelated,
 		separately, switching gears, something else, something different, moving on, move on to, 新任务, 新的任务,
 		下一个任务, 另一个任务, 换个话题, 换个任务, 另一件事, 新需求, 题外话, 另一个问题`,
+	/** Cues that are as common in passing remarks, and so never move a conversation on their own. */
+	vague: `think about, think through, discuss, decide, break down, weigh, approach, strategy, spec, sometimes,
+		occasionally, over and over, keep having, root cause, move on to, moving on, something else, separately, 讨论, 探讨,
+		想想, 聊聊, 商量, 拆解, 有时, 有时候, 全面, 从头, 另一个问题`,
 	/** Closes the work in hand. */
-	approval: `fixed it, ok, okay, alright, great, good, nice, cool, perfect, awesome, excellent, thanks, thank you, works, worked,
-		looks good, lgtm, done, all good, 好, 好的, 很好, 不错, 谢谢, 可以了, 没问题, 搞定, 好了, 解决了, 完美`,
+	approval: `fixed it, ok, okay, alright, great, good, nice, cool, perfect, awesome, excellent, thanks, thank you,
+		works, worked, looks good, lgtm, done, all good, good plan, great plan, nice plan, thats it, 好, 好的, 很好, 不错,
+		谢谢, 可以了, 没问题, 搞定, 好了, 解决了, 完美`,
 	assent: `yes, yeah, yep, yup, y, k, sure, sounds good, agreed, approved, please, option, 是, 是的, 对, 行, 嗯, 可以,
 		同意, 确认, 要, 需要`,
 	/** Orders a plan to be carried out. */
-	go: `get to work, get on with, kick off, run with it, move forward, apply the plan, lets code,
-		time to code, go ahead, go ahead and, go for it, do it, do that, do this, do them, do all, proceed, get started, get going,
+	go: `get to work, get on with, kick off, run with it, move forward, apply the plan, lets code, time to code,
+		go ahead, go ahead and, go for it, do it, do that, do this, do them, do all, proceed, get started, get going,
 		start with, start on, start coding, start building, start phase, start step, begin, start the implementation,
-		carry on with, to implementation, execute, execute the plan, carry out, carry it out, ship it, build it, code it,
-		make it so, make it happen, make the changes, make those changes, make these changes, do phase, do step,
-		follow the plan, 开始, 开始吧, 做吧, 动手, 动工, 开工, 开干, 开搞, 执行, 实施, 照做, 照办, 这么做, 这样做, 这么办,
-		这么改, 这样改, 先做`,
+		to implementation, execute, execute the plan, carry out, carry it out, ship it, build it, code it, make it so,
+		make it happen, make the changes, make those changes, make these changes, do phase, do step, follow the plan,
+		get coding, kick it off, lets roll, follow your plan, apply it, apply the changes, make the change,
+		put the plan into action, with the implementation, do the first, do 1, tackle, take the first, 开始, 开始吧, 做吧,
+		动手, 动工, 开工, 开干, 开搞, 执行, 实施, 照做, 照办, 这么做, 这样做, 这么办, 这么改, 这样改, 先做, 搞起, 干吧,
+		做了`,
 	/** Puts the work off. */
 	deferral: `yet, later, wait, hold on, instead, 等等, 稍后, 暂时, 先不, 先别, 之前`,
 	/** With these, or a question, an answer offers the next step. */
@@ -28,16 +35,18 @@ export const TURNS = {
 	/** Sets a report against what was expected. */
 	contrast: `but, now, 但, 但是, 现在, 并没有, 却`,
 	/** Says that the last attempt failed. */
-	setback: `same output, it doesnt work, that doesnt work, this doesnt work, its not working, not working either, didnt work,
-		did not work, doesnt help, didnt help, did not help, didnt fix, did not fix, not fixed, no luck, no change,
-		nothing changed, no difference, same error, same issue, same problem, same result, same failure, same thing happens,
-		exact same, that broke, you broke, made it worse, persists, still the same, 没改好, 没修好, 没解决, 没有解决,
-		未解决, 没变化, 没有变化, 还是一样, 还是这样, 还是有, 老样子, 同样的错, 一样的错, 同样的问题, 一样的问题, 依旧如此,
-		没用, 没有用`,
+	setback: `same output, it doesnt work, that doesnt work, this doesnt work, its not working, not working either,
+		didnt work, did not work, doesnt help, didnt help, did not help, didnt fix, did not fix, not fixed, no luck,
+		no change, nothing changed, no difference, same error, same issue, same problem, same result, same failure,
+		same thing happens, exact same, that broke, you broke, made it worse, persists, still the same, didnt do it,
+		doesnt fix, does not fix, 没改好, 没修好, 没解决, 没有解决, 未解决, 没变化, 没有变化, 还是一样, 还是这样, 还是有,
+		老样子, 同样的错, 一样的错, 同样的问题, 一样的问题, 依旧如此, 没用, 没有用, 没变`,
+	/** Goes wrong in a program that runs, and never in a plan. */
+	symptom: `error, same error, crash, crashes, crashing, failing, 报错, 崩溃, 同样的错, 一样的错`,
 	/** Hunts for the cause of a defect. */
 	diagnosis: `logging, log, logs, the cause, failing, debug, 日志, 原因, 排查`,
 	/** Beside a defect, says that it is not a new one. */
-	persistence: `still, again, same, same thing, nope, keep getting, 还是, 仍然, 依然, 依旧, 仍, 又, 还, 还在`,
+	persistence: `still, again, same, same thing, nope, keep getting, 还是, 仍然, 依然, 依旧, 仍, 又, 还, 还在, 一样`,
 	/** Beside a word for a defect, says that all is well. */
 	content: `works, worked, is gone, are gone, is fixed, pass, passes, need, want, think, prefer, 可以了, 好了, 解决了,
 		正常了, 算了, 觉得, 不报错, 没报错, 没有报错, 一个问题, 有个问题`,
