@@ -3,6 +3,7 @@ import { readFileSync, statSync } from "node:fs";
 import { messageOf } from "../errors.ts";
 
 const MAX_BYTES = 1024 * 1024;
+const UTF8 = new TextDecoder("utf-8", { fatal: true });
 
 /** The text without its BOM. Throws the cause if the file is not small UTF-8 text. */
 export function readTextFile(path: string): string {
@@ -11,7 +12,7 @@ export function readTextFile(path: string): string {
 	if (stats.size > MAX_BYTES) throw new Error("it is larger than the limit of 1 MB");
 	const bytes = readFileSync(path);
 	try {
-		return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+		return UTF8.decode(bytes);
 	} catch {
 		throw new Error("it is not UTF-8 text; save it as UTF-8");
 	}

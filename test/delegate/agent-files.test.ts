@@ -1,10 +1,12 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { parseFrontmatter } from "@earendil-works/pi-coding-agent";
 import * as fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { readAgents } from "../../src/delegate/agents/agents.ts";
 import { callProblem } from "../../src/delegate/agents/calls.ts";
 import { parseAgent } from "../../src/delegate/agents/file.ts";
+import { yamlValue } from "../../src/delegate/agents/frontmatter.ts";
 import { agentFile } from "../support/agents.ts";
 import { testWorkspace } from "../support/session.ts";
 
@@ -15,6 +17,12 @@ describe("frontmatter", () => {
 		["tools: Read, Glob, MultiEdit, LS", { tools: ["read", "find", "edit", "ls"] }],
 		["tools: *", { tools: ["*"] }],
 		["description: As in\n...\ntools: read", { tools: ["read"] }],
+		["tools: inherit", { ignoredKeys: [] }],
+		["tools: Read(**/*), Bash(*)", { tools: ["read", "bash"], commandRules: [] }],
+		["description: >-\n  Reads\n  allowed: all", { description: expect.stringMatching(/^Reads\s+allowed: all$/) }],
+		["allow-model-override: false\nallowWeb: true\nsandbox: false\ncanEdit: true", { disallowedTools: [] }],
+		["cache:\n  enabled: false\n  timeout: 5\nrules:\n  forbidden: []", { ignoredKeys: ["cache", "rules"] }],
+		["mcpServers:\n  db:\n    allowed: [a]", { ignoredKeys: ["mcpServers"] }],
 		["tools: none", { tools: [] }],
 		["allowed-tools: Read Task(a, b) WebFetch(domain:x.org)", { tools: ["read"] }],
 		["tools: mcp__db, mcp:docs/get, mcp__a__b", { tools: ["mcp__db__*", "mcp__docs__get", "mcp__a__b"] }],
@@ -69,6 +77,13 @@ describe("frontmatter", () => {
 		["dissallowedTools: Write", '"dissallowedTools"'],
 		["tool: read", '"tool"'],
 		["forbidden_paths: [secrets]", '"forbidden_paths"'],
+		["constraints:\n  style: terse\n  forbidden_paths:\n    - secrets", '"constraints.forbidden_paths"'],
+		['policy: { files: { "readOnly": true } }', '"policy.readOnly"'],
+		["capabilities:\n  - write: false", '"capabilities.write"'],
+		["config:\n  tools: [read]", '"config.tools"'],
+		["can_edit: no", '"can_edit"'],
+		["agentTools: read", '"agentTools"'],
+		["allowed_file_extensions: [.md]", '"allowed_file_extensions"'],
 		["name: [oops", "not valid YAML"],
 		["description: Reads.\n disallowedTools: Write", '"disallowedTools"'],
 		["color: red\n  tools: read", '"tools"'],
@@ -91,7 +106,21 @@ describe("frontmatter", () => {
 		}
 	});
 
-	test("whatever stands around it, a restriction is honoured or the file is refused", () => {
+	test("the quick reading of a value agrees with Pi's YAML parser", async () => {
+		const unit = fc.constantFrom("read", "Bash(git:*)", "12", "[", "]", ",", " ", '"', "\n  - ", "\n  ", " #", ": ");
+		const agrees = (text) => {
+			let expected;
+			try {
+				expected = parseFrontmatter(`---\nvalue: ${text}\n---`).frontmatter.value;
+			} catch {
+				return;
+			}
+			expect(yamlValue({ key: "value", text })).toEqual(expected);
+		};
+		await fc.assert(fc.property(fc.string({ unit, maxLength: 7 }), agrees), { seed: 1, numRuns: 2000 });
+	});
+
+	test("whatever stands around it, a restriction is honoured or the file is refused", async () => {
 		const unit = fc.constantFrom(
 			"name",
 			"tools",
@@ -110,7 +139,7 @@ describe("frontmatter", () => {
 			const { problem, disallowedTools } = parse(`${before}\ndisallowedTools: Write\nx${after}`);
 			return problem !== undefined || disallowedTools.includes("write");
 		};
-		fc.assert(fc.property(fc.string({ unit }), fc.string({ unit }), holds), { seed: 1, numRuns: 500 });
+		await fc.assert(fc.property(fc.string({ unit }), fc.string({ unit }), holds), { seed: 1, numRuns: 500 });
 	});
 });
 

@@ -4,6 +4,7 @@ import { type Agent, readAgents } from "../../delegate/agents/agents.ts";
 import { modelsOf } from "../../delegate/agents/models.ts";
 import { lendersOf } from "../../delegate/hooks/lenders.ts";
 import { messageOf } from "../../errors.ts";
+import { oneLine } from "../../ui/say.ts";
 import type { Tiller } from "../tiller-state.ts";
 import type { Finding } from "./finding.ts";
 
@@ -11,12 +12,17 @@ import type { Finding } from "./finding.ts";
 const LISTED_AGENTS = 10;
 
 export function checkDelegation(tiller: Tiller, ctx: ExtensionCommandContext): Finding[] {
-	const agents = readAgents(ctx.cwd).map((agent) => checkAgent(agent, tiller, ctx));
+	const files = readAgents(ctx.cwd);
+	const agents = files.map((agent) => checkAgent(agent, tiller, ctx));
 	if (agents.length === 0) return [];
 	const sound = agents.filter(({ problems, notes }) => problems.length === 0 && !notes);
 	const counted = { subject: `${sound.length} agents`, problems: [] };
 	const listed = sound.length > LISTED_AGENTS ? [counted, ...agents.filter((agent) => !sound.includes(agent))] : agents;
-	return [...listed, checkHooks(tiller)];
+	const ignored = oneLine([...new Set(files.flatMap(({ ignoredKeys }) => ignoredKeys))].join(", "), 600);
+	const keys = ignored
+		? [{ subject: "keys in agent files that have no effect here", problems: [], notes: [ignored] }]
+		: [];
+	return [...listed, ...keys, checkHooks(tiller)];
 }
 
 function checkAgent(agent: Agent, { routing }: Tiller, ctx: ExtensionCommandContext): Finding {

@@ -1,7 +1,7 @@
 // Agent files as typed agents. A file is found (folders.ts), split into fields (frontmatter.ts) and
 // read (file.ts). Its models are judged against Pi's catalogue only when needed (models.ts).
 import { parse } from "node:path";
-import { readTextFile, revisionOf } from "../../config/text-file.ts";
+import { readTextFile } from "../../config/text-file.ts";
 import { messageOf } from "../../errors.ts";
 import { type AgentDefinition, emptyAgent, parseAgent } from "./file.ts";
 import { type AgentFile, findAgentFiles } from "./folders.ts";
@@ -15,13 +15,13 @@ export interface Agent extends AgentFile, AgentDefinition {
 }
 
 interface ParsedFile {
-	revision?: string;
 	text: string;
 	definition?: AgentDefinition;
 }
 
 const NO_FRONTMATTER = "it has no frontmatter; begin it with name, description and model between two --- lines";
 
+/** A file is read at each call, and parsed again only if its text has changed. */
 const parsedFiles = new Map<string, ParsedFile>();
 
 /** Every agent file as it is now. One that cannot be used is there too, with its `problem`. */
@@ -48,12 +48,10 @@ function asName(text: string): string | undefined {
 }
 
 function readAgentFile(path: string): ParsedFile {
-	const revision = revisionOf(path);
-	const known = parsedFiles.get(path);
-	if (known && known.revision === revision) return known;
 	try {
 		const text = readTextFile(path);
-		const parsed = { revision, text, definition: parseAgent(text) };
+		const known = parsedFiles.get(path);
+		const parsed = known?.text === text ? known : { text, definition: parseAgent(text) };
 		parsedFiles.set(path, parsed);
 		return parsed;
 	} catch (error) {

@@ -7,7 +7,7 @@ import { asMeant, foldKey, isRecord } from "../../config/as-meant.ts";
 import { THINKING_LEVELS } from "../../config/model-ref.ts";
 import { problemsIn } from "../../config/problems.ts";
 import { messageOf } from "../../errors.ts";
-import { type Field, keysIndentedUnder, proseValue, splitFrontmatter, yamlValue } from "./frontmatter.ts";
+import { type Field, fieldsInside, isPlain, proseValue, splitFrontmatter, yamlValue } from "./frontmatter.ts";
 import {
 	allowOnly,
 	applyPermissions,
@@ -56,6 +56,9 @@ const Flag = Type.Boolean();
 const Duration = (perSecond: number) => Type.Number({ minimum: 0, maximum: 2e6 * perSecond });
 const OneOf = <const Word extends string>(...words: Word[]) => Type.Enum(words);
 
+/** Claude Code's modes that say when to ask the user. In Pi the user's gates decide that. */
+const MODES_LEFT_TO_GATES = ["default", "manual", "ignore", "acceptEdits", "auto", "dontAsk", "bypassPermissions"];
+
 /** For each key, in its spellings, what it sets. */
 const KEYS: Record<string, KeyReader> = {
 	name: typed(Type.Union([Text, Type.Number()]), (name) => ({ name: String(name) })),
@@ -81,6 +84,7 @@ const KEYS: Record<string, KeyReader> = {
 	),
 	"tools allowedTools": typed(Type.Union([List, Type.Record(Text, Flag)]), (tools, agent) => {
 		if (agent.tools) throw new Error("a second list of tools");
+		if (tools === "inherit" || tools === "default") return;
 		if (!isRecord(tools)) allowOnly(agent, tools);
 		// A map that turns nothing off can only have been meant as the whole list.
 		else if (Object.values(tools).every(Boolean)) allowOnly(agent, Object.keys(tools));
@@ -88,9 +92,7 @@ const KEYS: Record<string, KeyReader> = {
 	}),
 	"disallowedTools excludeTools denyTools deniedTools": typed(List, (tools, agent) => disallow(agent, tools)),
 	"permission permissions": typed(Type.Unknown(), (rules, agent) => applyPermissions(agent, rules)),
-	permissionMode: typed(OneOf("plan", "default", "acceptEdits", "auto", "dontAsk", "bypassPermissions"), (mode) =>
-		mode === "plan" ? { readOnly: true } : {},
-	),
+	permissionMode: typed(OneOf("plan", ...MODES_LEFT_TO_GATES), (mode) => (mode === "plan" ? { readOnly: true } : {})),
 	readOnly: typed(Flag, (readOnly) => (readOnly ? { readOnly } : {})),
 	"mode access": optional(OneOf("read-only", "plan", "primary"), (mode) =>
 		mode === "primary" ? { disabledBy: "mode: primary" } : { readOnly: true },
@@ -120,13 +122,6 @@ const READERS = new Map(
 	Object.entries(KEYS).flatMap(([spellings, read]) => spellings.split(" ").map((key) => [foldKey(key), read] as const)),
 );
 
-/** Parts of a key's name which say that it limits the agent, or says where it must run. */
-const RESTRICTING =
-	/^tool|allow|deny|denied|forbid|restrict|block|exclude|permi|approv|sandbox|readonly|writable|budget|limit|timeout|^max|^(runner|launcher|machine|cwd|verify|enabled|disabled?)$/;
-
-/** Limits that hold anyway: a child starts no agent, and loads no extension of its own. */
-const ALWAYS_KEPT = /agent|depth|spawn|extension/;
-
 export function emptyAgent(problem?: string): AgentDefinition {
 	return { description: "", role: "", fallback: [], disallowedTools: [], commandRules: [], ignoredKeys: [], problem };
 }
@@ -141,9 +136,10 @@ export function parseAgent(text: string): AgentDefinition | undefined {
 	for (const field of parts.fields) {
 		try {
 			const read = READERS.get(foldKey(field.key));
-			const lost = keysIndentedUnder(field).find((key) => READERS.has(foldKey(key)) && RESTRICTING.test(foldKey(key)));
-			if (lost) throw new Error(`"${lost}" is indented, which makes it part of "${field.key}"`);
-			if (!read && mayRestrict(field, listsTools)) refuse(field);
+			const lost = isPlain(field) && fieldsInside(field).find(({ key }) => isKnownLimit(foldKey(key)));
+			if (lost) throw new Error(`"${lost.key}" is indented, which makes it part of "${field.key}"`);
+			const limit = !read && limitIn(field, listsTools);
+			if (limit) refuse(limit);
 			if (!read?.(agent, field)) agent.ignoredKeys.push(field.key);
 		} catch (error) {
 			problems.push(messageOf(error));
@@ -156,11 +152,41 @@ export function parseAgent(text: string): AgentDefinition | undefined {
 	return { ...agent, problem: problems.join("; ") || undefined };
 }
 
-/** Judges an unknown key by its name. Without `tools`, any key about tools may be that list. */
-function mayRestrict(field: Field, listsTools: boolean): boolean {
-	const key = foldKey(field.key);
-	const isUnset = /^(\[\s*\]|\{\s*\}|null|~)?$/.test(field.text.trim());
-	return !isUnset && !ALWAYS_KEPT.test(key) && (RESTRICTING.test(key) || (!listsTools && key.includes("tool")));
+/** Parts of a key's name which say that it limits what the agent may do, at whatever depth. */
+const LIMITS_ACTIONS =
+	/allow|deny|denied|forbid|restrict|^block|(white|black)list|permi|approv|sandbox|readonly|writable|^max(turns|steps|tool)/;
+
+/** These limit the agent at the top level. Further in, they are about something else, such as a cache. */
+const LIMITS_AT_TOP =
+	/^tool|block|exclude|budget|limit|timeout|^max|^(runner|launcher|machine|cwd|verify|enabled|disabled?)$/;
+
+/** Keys that grant something, and so limit the agent only when they are turned off. */
+const GRANTS = /^(allow|can|may)?(write|edit|bash|shell|network|execute|delete|commit)(s|files|access|enabled)?$/;
+
+/** Limits that hold anyway: a child starts no agent, loads no extension, and keeps its model. */
+const ALWAYS_KEPT = /(agent|^(allowed|exclude)extension)s?$|depth|spawn|nested|override/;
+
+function isKnownLimit(key: string): boolean {
+	return READERS.has(key) && (LIMITS_ACTIONS.test(key) || LIMITS_AT_TOP.test(key));
+}
+
+/** The part of an unknown field that limits the agent, judged by the names of its keys. */
+function limitIn(field: Field, listsTools: boolean): Field | undefined {
+	const limits = ({ key: written, text }: Field, isTop: boolean) => {
+		const [key, value] = [foldKey(written), text.replace(/\s#.*/g, "").trim()];
+		if (ALWAYS_KEPT.test(key) || /^(\[\s*\]|\{\s*\}|null|~)$/.test(value) || (isTop && !value)) return false;
+		const isOff = /^["']?(false|no|off|none|deny)\b/i.test(value);
+		if (GRANTS.test(key)) return isOff;
+		if (/^allow/.test(key)) return value !== "true";
+		if (isOff && /^(requires?)?(approval|sandbox|restricted|readonly)/.test(key)) return false;
+		// Without `tools`, any key about tools may be that list.
+		const mayListTools = !listsTools && (isTop ? key.includes("tool") : key === "tools");
+		return LIMITS_ACTIONS.test(key) || (isTop && LIMITS_AT_TOP.test(key)) || mayListTools;
+	};
+	if (limits(field, true)) return field;
+	if (isPlain(field) || foldKey(field.key) === "mcpservers") return undefined;
+	const inner = fieldsInside(field).find((inner) => limits(inner, false));
+	return inner && { ...inner, key: `${field.key}.${inner.key}` };
 }
 
 function refuse({ key }: Field, part?: string): never {
@@ -177,8 +203,9 @@ type Effect<Schema extends TSchema> = (
 /** A key whose value must fit the schema. One left blank counts as absent. */
 function typed<Schema extends TSchema>(schema: Schema, effect: Effect<Schema>): KeyReader {
 	return (agent, field) => {
-		const value = asMeant(schema, yamlValue(field));
-		if (value === null) return true;
+		const written = yamlValue(field);
+		if (written === null) return true;
+		const value = Value.Check(schema, written) ? written : asMeant(schema, written);
 		if (!Value.Check(schema, value)) throw new Error(problemsIn(schema, value, field.key).join("; "));
 		try {
 			Object.assign(agent, effect(value, agent, field.key));

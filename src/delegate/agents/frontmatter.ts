@@ -11,11 +11,10 @@ export interface Field {
 
 const FRONTMATTER = /^---.*\n([\s\S]*?)\n---+/;
 
-/**
- * Most values are a line of plain words, and the YAML parser would only slow start-up. This also
- * admits `tools: *`, which is in common use though YAML takes a leading * for a reference.
- */
-const PLAIN_TEXT = /^(?!(?:null|true|false)$)[a-z*](?:[\w ,./*()-]|:(?=\S))*$/i;
+const INDENTED_KEY = /(?:\n[ \t]+(?:- )?|\{ *)["']?([\w-]+)["']?:(?=(.*))/g;
+
+/** Words with no YAML syntax. `tools: *` is in common use, though YAML would see a reference. */
+const PLAIN_TEXT = /^[a-z*](?:[\w ,./*()-]|:(?=\S))*$/i;
 
 /** Undefined for a file with no frontmatter. */
 export function splitFrontmatter(file: string): { fields: Field[]; body: string } | undefined {
@@ -32,7 +31,8 @@ export function splitFrontmatter(file: string): { fields: Field[]; body: string 
 
 /** A field's value as YAML reads it. Throws the cause if it cannot. */
 export function yamlValue({ key, text }: Field): unknown {
-	if (PLAIN_TEXT.test(text.trim())) return text.trim();
+	const simple = simpleValue(text.trim());
+	if (simple !== undefined) return simple;
 	try {
 		return parseFrontmatter(`---\nvalue: ${text.replace(/^\t+/gm, (tabs) => "  ".repeat(tabs.length))}\n---`)
 			.frontmatter.value;
@@ -42,18 +42,42 @@ export function yamlValue({ key, text }: Field): unknown {
 	}
 }
 
-/** A field that is prose, where a colon, a # or a backtick is no syntax. */
+/**
+ * Reads JSON, plain words and lists of plain words, which is nearly every value. The YAML parser
+ * takes longer over each than all the rest of reading a file, and this runs at every start-up.
+ */
+function simpleValue(text: string): unknown {
+	if (/^(["\d]|\[\s*["\]]|(true|false|null)$)/.test(text)) {
+		try {
+			return JSON.parse(text);
+		} catch {
+			return undefined;
+		}
+	}
+	if (PLAIN_TEXT.test(text)) return text;
+	const items = /^\[(.*)\]$/.exec(text)?.[1]?.split(",") ?? /^- (.*)/s.exec(text)?.[1]?.split(/\n\s*- /);
+	const words = items?.map((item) => item.trim());
+	return words?.every((word) => PLAIN_TEXT.test(word)) ? words : undefined;
+}
+
+/** A field that is prose, where a colon, a # or a backtick is no syntax. Its layout is not kept. */
 export function proseValue(field: Field): string {
 	const text = field.text.replace(/\n#.*/g, "").trim();
 	try {
-		const value = /^["'|>]/.test(text) ? yamlValue(field) : text;
-		return String(value).trim();
+		return /^["']/.test(text) ? String(yamlValue(field)).trim() : text.replace(/^[|>][-+\d]*\s*\n\s*/, "");
 	} catch {
 		return text;
 	}
 }
 
-/** What look like keys on the lines that continue a plain value, as after a stray space. */
-export function keysIndentedUnder({ text }: Field): string[] {
-	return /^[ \t]*[^\s#|>"'[{]/.test(text) ? (text.match(/(?<=\n[ \t]{1,8})[\w-]+(?=:)/g) ?? []) : [];
+/** The keys inside a field, at any depth, each with the rest of its line or of its flow item. */
+export function fieldsInside({ text }: Field): Field[] {
+	if (/^[ \t]*[|>"']/.test(text)) return [];
+	const keys = /^\s*[[{]/.test(text) ? /[{,]\s*["']?([\w-]+)["']?:(?=([^,}]*))/g : INDENTED_KEY;
+	return Array.from(text.matchAll(keys), ([, key = "", text = ""]) => ({ key, text }));
+}
+
+/** Whether the value is plain text that begins on the key's line, so that it can hold no key. */
+export function isPlain({ text }: Field): boolean {
+	return /^[ \t]*[^\s#|>"'[{]/.test(text);
 }

@@ -101,7 +101,7 @@ function permissionsIn(written: unknown): { tool: string; pattern: string; effec
 function parseItem(item: string): { name: string; patterns?: string[] } {
 	const [, written = "", inside = "*"] = /^([^ (]*) ?(?:\((.*?)\)?)?$/s.exec(item) ?? [];
 	const name = piName(written);
-	const isWhole = /^\s*\**\s*$/.test(inside);
+	const isWhole = /^\s*(\.\/)?(\*\*\/)?\**\s*$/.test(inside);
 	if (/^[-+!]/.test(name) || !(isWhole || name === "bash" || FOREIGN_TOOLS.test(name))) throw new Error(item);
 	const patterns = inside.split(",").map((pattern) => pattern.trim().replace(/:\*$/, " *"));
 	return isWhole ? { name } : { name, patterns };
