@@ -14,6 +14,7 @@ import type { Run } from "./subcommands.ts";
 import type { Tiller } from "./tiller-state.ts";
 
 const loadArguments = lazy(() => import("./arguments.ts"));
+const loadColumns = lazy(() => import("../ui/columns.ts"));
 const loadFooter = lazy(() => import("./footer.ts"));
 const loadTiller = lazy(() => import("./tiller.ts"));
 
@@ -60,7 +61,9 @@ export function installCommands(tiller: Tiller): void {
 				try {
 					await (await load()).run(tiller, args, ctx);
 				} catch (error) {
-					if (!isShutDown) fail(ctx, messageOf(error));
+					const { fitted } = await loadColumns();
+					// The terminal wraps an error itself, after its own "Error:".
+					if (!isShutDown) fail(ctx, ctx.mode === "tui" ? messageOf(error) : fitted(messageOf(error)));
 				}
 				if (!isShutDown) await refreshFooter(ctx);
 			},

@@ -135,6 +135,17 @@ test("running it again edits roles, fallbacks, aliases and the budget, and shows
 	expect([pi.notices[0], existsSync(join(pi.agentDir, "agents"))]).toEqual([expect.stringContaining("lots"), false]);
 });
 
+test("with nothing to change it still offers tiller/auto, and says how to find it past scoped models", async () => {
+	const workspace = await testWorkspace({
+		agentFiles: { [FILE]: { roles: { routine: "acme/worker:low" } } },
+		settings: { enabledModels: ["acme/worker"] },
+	});
+	const rpc = startRpc(workspace, [], { answer: () => ({ value: "Save", confirmed: true }) });
+	await rpc.prompt("/tiller setup");
+	await rpc.stop();
+	expect(rpc.notices().at(-1)).toMatch(/^Nothing was changed\. tiller\/auto is selected.*Tab.*Ctrl\+S/s);
+});
+
 test("it does not reload, which would stop a child that is running", async () => {
 	const pi = await startParent();
 	const { promise: reply, resolve: finish } = Promise.withResolvers();

@@ -95,7 +95,7 @@ test("help and completion list the same subcommands, and anything else is refuse
 	expect(listed).toEqual(expect.arrayContaining(["agents", "steer", "stop", "apply", "use", "budget", "setup"]));
 	expect(await complete("PIN o")).toEqual(["pin off"]);
 	expect(pi.notices.slice(1)).toEqual([
-		expect.stringMatching(/takes one of status, .*, not "constructor"/),
+		expect.stringMatching(/takes one of status, .*, not "constructor"/s),
 		"/tiller doctor takes no arguments.",
 	]);
 });
@@ -120,6 +120,21 @@ test("status prices the cache that each switch lost", async () => {
 		/Switches {2}2, which lost 12,000 cached tokens and cost \$0\.0180\n +\$0\.0090 {2}strong → worker \(routine: .*\n +\$0\.0090 {2}worker → strong \(picked by hand\)/,
 	);
 	expect(pi.notices.at(-1)).toMatch(/\$0\.0120 +0% cache hits {2}acme\/worker/);
+});
+
+test("status counts a move between roles that differ only in their level", async () => {
+	const roles = { plan: "acme/worker:max", routine: "acme/worker:low" };
+	const pi = await startSession({ model: "tiller/auto", agentFiles: { "model-routing.json": { roles } } });
+	for (const text of ["Plan the migration to Postgres", "Go ahead and implement it", "/tiller status"]) {
+		await pi.prompt(text);
+	}
+	expect(pi.notices.at(-1)).toMatch(/Switches {2}1, .*\n.* worker:max → low \(routine/);
+});
+
+test("an error wraps at 80 columns", async () => {
+	const pi = await startSession();
+	await pi.prompt("/tiller nonsense");
+	expect(pi.notices.at(-1)).toMatch(/^\/tiller takes one of .{0,60}\n {2}.{0,60}"nonsense"\.$/);
 });
 
 test("status counts a reply whose usage has no total_tokens", async () => {

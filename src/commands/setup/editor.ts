@@ -8,6 +8,7 @@ import { oneLine, say } from "../../ui/say.ts";
 import { menu } from "../menu.ts";
 import type { StarterName } from "./additions.ts";
 import { PRICE_LEGEND, pickModel, priced } from "./pick-model.ts";
+import { search } from "./search.ts";
 import type { Settings } from "./settings.ts";
 
 export interface Draft extends Settings {
@@ -84,10 +85,14 @@ async function editRole({ ctx, draft, used }: Editing, role: Role): Promise<void
 async function editAliases({ ctx, draft, used }: Editing): Promise<void> {
 	const [ADD, BACK, MODEL, REMOVE] = ["Add an alias", "Back", "A model", "Remove the alias"];
 	for (;;) {
-		const rows = [...draft.aliases].map(([name, to]): [string, string] => [name, priced(to, ctx.modelRegistry)]);
-		const choice = await menu(ctx, "What the model in an agent file stands for", [...rows, [ADD, ""], [BACK, ""]]);
+		const labels = [...draft.aliases].map(([name, to]) => `${oneLine(name)} → ${priced(to, ctx.modelRegistry)}`);
+		const hint = "Each says what the model in an agent file stands for.";
+		const choice = await search(ctx, "Aliases", hint, [...labels, ADD, BACK]);
 		if (choice === undefined || choice === BACK) return;
-		const typed = choice === ADD ? await ctx.ui.input("The name in the agent file, such as sonnet") : choice;
+		const typed =
+			choice === ADD
+				? await ctx.ui.input("The name in the agent file, such as sonnet")
+				: [...draft.aliases.keys()][labels.indexOf(choice)];
 		const name = typed?.trim().toLowerCase();
 		if (!name) continue;
 		const title = `"${oneLine(name)}" stands for`;

@@ -3,6 +3,7 @@
 // edited. With `--yes` it takes the proposal, which only ever adds.
 import type { Api, Model } from "@earendil-works/pi-ai";
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import { sameModel } from "../../config/model-ref.ts";
 import { readAgents } from "../../delegate/agents/agents.ts";
 import { findAgentFiles, userAgentFolder } from "../../delegate/agents/folders.ts";
 import { AUTO, isAuto } from "../../routing/route-state.ts";
@@ -18,8 +19,6 @@ import { proposeAliases, proposeRoles } from "./proposal.ts";
 import { changedKeys, changesBetween, readSettings, type Settings } from "./settings.ts";
 import { usedModels } from "./used-models.ts";
 
-const KEEP_AUTO = "To start every session on it, press Ctrl+S on it in /model.";
-
 export async function run(tiller: Tiller, args: string, ctx: ExtensionCommandContext): Promise<void> {
 	if (args && args !== "--yes") throw notOneOf("/tiller setup", ["--yes"], args);
 	const asks = !args && ctx.hasUI;
@@ -31,10 +30,11 @@ export async function run(tiller: Tiller, args: string, ctx: ExtensionCommandCon
 
 	while (asks) {
 		if (!(await edit({ ctx, draft, used }))) return show(ctx, "Nothing was saved.");
-		if (!describe() || (await ctx.ui.confirm("Save this?", fitted(describe())))) break;
+		if (!describe() || (await confirmChange(ctx, describe()))) break;
 	}
 	const change = describe();
-	if (!change) return show(ctx, asks ? "Nothing was changed." : "Nothing to add: the roles, aliases and agents exist.");
+	if (!change && !asks) return show(ctx, "Nothing to add: the roles, aliases and agents exist.");
+	if (!change) return show(ctx, `Nothing was changed. ${await offerAuto(tiller, ctx, asks)}`);
 	if (!args && !asks) return show(ctx, `${change}\nNothing was written. To take this, run: /tiller setup --yes`);
 
 	const changes = changesBetween(saved, draft);
@@ -47,7 +47,7 @@ export async function run(tiller: Tiller, args: string, ctx: ExtensionCommandCon
 		ctx.hasUI && (!saved.roles.has("routine") || "aliases" in changes || starters.length > 0 || draft.linksClaude);
 	const isBusy = !ctx.isIdle() || tiller.delegation.live().length > 0;
 	const advice = [
-		isAuto(ctx) ? "" : await offerAuto(tiller, ctx, asks),
+		await offerAuto(tiller, ctx, asks),
 		isListStale && isBusy ? "Run /reload later, so that the model sees the new agents." : "",
 	]
 		.join(" ")
@@ -88,36 +88,57 @@ async function propose(
 	return { ...settings, linksClaude, starters: missingStarters(agents), addsStarters: isFirstTime || !asks };
 }
 
+/** Pi's dialogs do not scroll, so in the terminal the change goes in the chat, which does. */
+function confirmChange(ctx: ExtensionCommandContext, change: string): Promise<boolean> {
+	if (ctx.mode !== "tui") return ctx.ui.confirm("Save this?", fitted(change));
+	show(ctx, change);
+	return ctx.ui.confirm("Save this?", "The change is shown above.");
+}
+
 /** Empty when nothing would change. */
 function describeChange(ctx: ExtensionCommandContext, path: string, saved: Settings, draft: Draft): string {
+	const withPrice = (text: string) => priced(text, ctx.modelRegistry);
 	const change = (label: string, valueIn: (settings: Settings) => string | string[] | undefined) =>
 		Object.entries({ "-": saved, "+": draft }).flatMap(([sign, settings]) =>
-			[valueIn(settings) ?? []].flat().map((item, at) => {
-				const text = priced(item, ctx.modelRegistry);
-				return at === 0 ? [`${sign} ${oneLine(label, 60)}`, text] : [sign, `then ${text}`];
-			}),
+			[valueIn(settings) ?? []]
+				.flat()
+				.map((text, at) => (at === 0 ? [`${sign} ${oneLine(label, 20)}`, text] : [sign, `then ${text}`])),
 		);
 	const rows = [
-		...changedKeys("roles", saved, draft).flatMap((role) => change(role, ({ roles }) => roles.get(role))),
-		...changedKeys("aliases", saved, draft).flatMap((key) => change(`alias ${key}`, (it) => it.aliases.get(key))),
+		...changedKeys("roles", saved, draft).flatMap((role) =>
+			change(role, ({ roles }) => roles.get(role)?.map(withPrice)),
+		),
+		...changedKeys("aliases", saved, draft).flatMap((key) =>
+			change("alias", ({ aliases }) => {
+				const target = aliases.get(key);
+				return target && `${oneLine(key)} → ${withPrice(target)}`;
+			}),
+		),
 		...(saved.budget === draft.budget ? [] : change("budget", describeBudget)),
 	];
 	const additions = [
-		...(draft.addsStarters ? draft.starters.map((name) => `+ ${name}.md`) : []),
-		...(draft.linksClaude ? [`+ a link to ${claudeFolder()}`] : []),
+		...(draft.addsStarters ? draft.starters.map((name) => `${name}.md`) : []),
+		...(draft.linksClaude ? [`a link to ${claudeFolder()}`] : []),
 	];
 	return [
 		...(rows.length > 0 ? [path, columns(rows), PRICE_LEGEND] : []),
-		...(additions.length > 0 ? [userAgentFolder(), ...additions] : []),
+		...(additions.length > 0 ? [userAgentFolder(), `+ ${additions.join(", ")}`] : []),
 	].join("\n");
 }
 
 /** Resolves to what the user should know about `tiller/auto` afterwards. */
 async function offerAuto({ pi, router }: Tiller, ctx: ExtensionCommandContext, asks: boolean): Promise<string> {
+	if (isAuto(ctx)) return "";
 	// Loading the router registers tiller/auto, now that there are roles.
 	await router();
 	const auto = ctx.modelRegistry.find(AUTO.provider, AUTO.id);
 	const wanted = auto && asks && (await ctx.ui.confirm("Select tiller/auto now?", "It sends each task to its role."));
-	if (wanted && (await pi.setModel(auto))) return `tiller/auto is selected. ${KEEP_AUTO}`;
-	return `Select tiller/auto in /model to route each task. ${KEEP_AUTO}`;
+	const isSelected = wanted && (await pi.setModel(auto));
+	const isHidden = ctx.scopedModels.length > 0 && !ctx.scopedModels.some(({ model }) => sameModel(model, AUTO));
+	return [
+		isSelected ? "tiller/auto is selected." : "Select tiller/auto in /model to route each task.",
+		"To keep it as the default, open /model,",
+		...(isHidden ? ["press Tab to see past your scoped models,"] : []),
+		'type "tiller" and press Ctrl+S.',
+	].join(" ");
 }

@@ -27,7 +27,7 @@ export function switches(ctx: ExtensionContext): string[] {
 	const cost = all.reduce((sum, { lostCost }) => sum + lostCost, 0);
 	const rows = all.slice(-LISTED_SWITCHES).map(({ from, to, route, lostCost }) => {
 		const why = route ? `${route.role}: ${route.passedOver[0] ?? route.why}` : "picked by hand";
-		return [dollars(lostCost), `${from.id} → ${to.id} (${why})`];
+		return [dollars(lostCost), `${from} → ${to} (${why})`];
 	});
 	const cut = all.length > rows.length ? `; the last ${rows.length}:` : "";
 	return [`${all.length}, which lost ${tokens} cached tokens and cost ${dollars(cost)}${cut}`, columns(rows)];

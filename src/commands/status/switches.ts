@@ -2,13 +2,13 @@
 import type { AssistantMessage } from "@earendil-works/pi-ai";
 import type { ModelRegistry, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { authorOf, isRealReply } from "../../branch/entries.ts";
-import { type ModelId, sameModel } from "../../config/model-ref.ts";
+import { sameModel } from "../../config/model-ref.ts";
 import { promptTokens } from "../../models/usage.ts";
 import { isStateEntry, type RouteState } from "../../routing/route-state.ts";
 
 export interface Switch {
-	from: ModelId;
-	to: ModelId;
+	from: string;
+	to: string;
 	/** Absent when the user changed the model. */
 	route?: RouteState;
 	/** Tokens of the previous prompt that the new model did not read from its cache. */
@@ -30,14 +30,20 @@ export function switchesOn(branch: SessionEntry[], registry: ModelRegistry): Swi
 		else if (entry.type === "compaction") cached = 0;
 		if (!isRealReply(entry)) continue;
 		const reply = entry.message;
-		if (previous && !sameModel(authorOf(previous), authorOf(reply))) {
-			switches.push({ from: authorOf(previous), to: authorOf(reply), route, ...loss(reply, cached, registry) });
-		}
+		const names = previous && change(previous, reply, route !== undefined);
+		if (names) switches.push({ ...names, route, ...loss(reply, cached, registry) });
 		previous = reply;
 		// A reply that was cut short reports no tokens.
 		cached = promptTokens(reply.usage) || cached;
 	}
 	return switches;
+}
+
+/** Roles may differ only in their thinking level, and a change of level can lose the cache too. */
+function change(before: AssistantMessage, after: AssistantMessage, isRouted: boolean) {
+	if (!sameModel(authorOf(before), authorOf(after))) return { from: before.model, to: after.model };
+	const [from, to] = [before.thinkingLevel, after.thinkingLevel];
+	return isRouted && from && to && from !== to ? { from: `${before.model}:${from}`, to } : undefined;
 }
 
 function loss({ usage, provider, model }: AssistantMessage, cached: number, registry: ModelRegistry) {
