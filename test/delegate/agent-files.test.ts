@@ -109,7 +109,7 @@ describe("frontmatter", () => {
 	test("the quick reading of a value agrees with Pi's YAML parser", async () => {
 		const unit = fc.constantFrom("read", "Bash(git:*)", "12", "[", "]", ",", " ", '"', "\n  - ", "\n  ", " #", ": ");
 		const agrees = (text) => {
-			let expected;
+			let expected: unknown;
 			try {
 				expected = parseFrontmatter(`---\nvalue: ${text}\n---`).frontmatter.value;
 			} catch {
