@@ -2,6 +2,7 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { formatModelId } from "../config/model-ref.ts";
 import type { RoutingConfig } from "../config/routing.ts";
+import { OUT_OF_BUDGET } from "../host/error-words.ts";
 import { addStreamLayer } from "../host/stream.ts";
 import { fail, say } from "../ui/say.ts";
 import { chargesIn } from "./spending.ts";
@@ -75,9 +76,8 @@ export function installBudget(pi: ExtensionAPI, ctx: ExtensionContext, limitNow:
 		if (limit === undefined) return undefined;
 		if (limit === "unreadable")
 			return "The budget in model-routing.json is unreadable. Mend it, or use /tiller budget <n>.";
-		// Pi never retries an error that says "out of budget", whatever figures follow.
 		const figures = `${formatDollars(spent)} of ${formatDollars(limit)}`;
-		return spent >= limit ? `Out of budget: ${figures} spent. Raise it with /tiller budget <n>.` : undefined;
+		return spent >= limit ? `${OUT_OF_BUDGET}: ${figures} spent. Raise it with /tiller budget <n>.` : undefined;
 	}
 
 	function warn(): void {

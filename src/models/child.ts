@@ -42,7 +42,7 @@ export async function chooseForChild(
 	shared: Shared,
 	{ list, ctx: { modelRegistry: registry }, signal, messages = [], mustFit, connect, onModel }: ChildRequest,
 ): Promise<ChildModels | { problem: string }> {
-	const overBudget = () => shared.models.activeBudget()?.refusal();
+	const overBudget = () => shared.activeBudget()?.refusal();
 	const problem = overBudget();
 	if (problem) return { problem };
 	let hasImage = messages.some(showsImage);
@@ -67,7 +67,7 @@ export async function chooseForChild(
 	function charge({ provider, id }: ModelId, usage: Usage): void {
 		if (!isUsed(usage)) return;
 		parent.appendUsage({ kind: "subagent", provider, model: id, usage });
-		shared.models.activeBudget()?.warn();
+		shared.activeBudget()?.warn();
 	}
 
 	function equip(pi: ExtensionAPI, session: AgentSession): void {
@@ -101,7 +101,7 @@ export async function chooseForChild(
 			watches: () => true,
 			mayMove: () => true,
 			select,
-			onMove: follow,
+			onMove: ({ next }) => follow(next),
 		});
 		const giveUp = (reasons: PassedOver[]) => `no model could finish it: ${explainAll(reasons)}`;
 		const refusal = () => overBudget() ?? (selection.chosen ? undefined : giveUp(selection.passedOver));
@@ -114,14 +114,11 @@ export async function chooseForChild(
 		});
 		pi.on("session_before_compact", () => (refusal() ? { cancel: true } : undefined));
 		pi.on("session_compact", ({ compactionEntry: { usage } }) => usage && charge(current.ref, usage));
-		pi.on("session_compact_failed", async ({ errorMessage }, ctx) => {
-			if (errorMessage) await failover.moveFromSummary(current.ref, errorMessage, ctx);
-		});
 
 		failure = () => {
 			const [last, failed] = [session.messages.findLast(({ role }) => role === "assistant"), failover.lastFault()];
 			if (last?.role !== "assistant" || last.stopReason !== "error") return undefined;
-			return failed ? giveUp([...selection.passedOver, { kind: "failed", ...failed }]) : refusal();
+			return failed ? giveUp([...selection.passedOver, failed]) : refusal();
 		};
 	}
 

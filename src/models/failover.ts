@@ -1,19 +1,23 @@
 // Keeps a session's task going when its model fails. tiller/auto and each child install it alike.
 //
-// A layer (`watch.ts`) sees how each request ends. A fault goes on record, and if another model
-// can answer, the failed reply is left out of the context and the run goes on without Pi's wait.
-import { type Api, type AssistantMessage, isRetryableAssistantError, type Model } from "@earendil-works/pi-ai";
+// `watch.ts` sees how each request ends, and a fault goes on record. If another model can answer,
+// a failed reply is left out of the context and the run goes on without Pi's wait, and a failed
+// summary is sent to that model in its place.
+import type { Api, AssistantMessage, Model } from "@earendil-works/pi-ai";
 import { type ExtensionAPI, type ExtensionContext, SettingsManager } from "@earendil-works/pi-coding-agent";
 import { authorOf } from "../branch/entries.ts";
 import { giveUpCauseOf } from "../branch/given-up.ts";
 import { formatModelId, type ModelId, sameModel } from "../config/model-ref.ts";
-import { addStreamLayer } from "../host/stream.ts";
-import { providerErrorInSummary } from "../host/summary-error.ts";
-import { asHandedOver, asLastFailure, asRefused } from "./failed-reply.ts";
-import { faultOf, isContentRefusal, withoutJson } from "./fault.ts";
-import type { Fault, Objection } from "./reasons.ts";
+import { bringsRetry, reworded } from "../host/error-words.ts";
+import { addStreamLayer, type ModelRequest, type ReplyEvents, type Send } from "../host/stream.ts";
+import { streamSummariesThrough } from "../host/summaries.ts";
+import { withoutJson } from "./fault.ts";
+import { explain, type Fault, faultWords, type Objection } from "./reasons.ts";
+import type { UsableModel } from "./resolve.ts";
 import { isSpare, type Needs, type Selection, type Shared } from "./select.ts";
 import { type Ending, watchRequest } from "./watch.ts";
+
+const REFUSED = "The provider refused the content, so no other model was asked";
 
 /** The side of a session that chooses its models. */
 export interface Chooser {
@@ -24,25 +28,30 @@ export interface Chooser {
 	mayMove(ctx: ExtensionContext): boolean;
 	/** The model that would answer now, given these outages. */
 	select(ctx: ExtensionContext, outage: Needs["outage"]): Promise<Selection>;
-	/** Called when the task goes on with this selection, before Pi decides whether to compact. */
-	onMove?(selection: Selection): Promise<void>;
+	/** Called when the work goes on with this selection, before Pi decides whether to compact. */
+	onMove(move: Move, ctx: ExtensionContext): Promise<void> | void;
+}
+
+export interface Move {
+	failed: { kind: "failed"; model: ModelId; fault: Fault };
+	next: Selection & { chosen: UsableModel };
+	/** Replaces the error that the failed reply shows. Absent when a summary failed. */
+	setError?(text: string): void;
 }
 
 export interface Failover {
 	/** What this task's failures and the shared record hold against a model. */
 	outage: Needs["outage"];
-	/** The fault of the last request, if it had one. */
-	lastFault(): { model: ModelId; fault: Fault } | undefined;
-	/** Takes on a failed summary, which no layer sees. Resolves to whether another model is next. */
-	moveFromSummary(model: ModelId, report: string, ctx: ExtensionContext): Promise<boolean>;
+	/** The fault of the last reply, if it had one. */
+	lastFault(): Move["failed"] | undefined;
 }
 
 export function installFailover(pi: ExtensionAPI, shared: Shared, chooser: Chooser): Failover {
 	/** Held against a model until the task ends, so that two failing models cannot alternate forever. */
 	const failures = new Map<string, { kind: "failed" | "resting"; fault: Fault }>();
-	/** How the request in flight ended at the provider. Absent if it was cut, or never got there. */
+	/** How the last request ended at the provider. Absent if it was cut, or never got there. */
 	let ending: Ending | undefined;
-	let lastFault: ReturnType<Failover["lastFault"]>;
+	let lastFault: Move["failed"] | undefined;
 	let retries = 0;
 	let stopContinuing: (() => void) | undefined;
 
@@ -55,119 +64,156 @@ export function installFailover(pi: ExtensionAPI, shared: Shared, chooser: Choos
 		return chooser.mayMove(ctx) && isSpare(await chooser.select(ctx, outageThen), model);
 	}
 
-	addStreamLayer(pi, {
-		position: "provider",
-		wants: chooser.watches,
-		async *stream(request, send) {
-			const [{ model, ctx }, sentAt] = [request, Date.now()];
-			yield* watchRequest(request, send, {
-				guard: await shared.models.quota(chooser.registry(ctx)),
-				idleMs: settings().getHttpIdleTimeoutMs(),
-				providerRetries: settings().getProviderRetrySettings().maxRetries,
-				hasSpare: () => hasSpare(model, ctx),
-				onEnd(reply, seen) {
-					ending = seen;
-					if (seen.fault || reply.stopReason === "error") return;
-					shared.outages.recordAnswer(model, sentAt);
-					failures.delete(formatModelId(model));
-					retries = 0;
-				},
-			});
-		},
-	});
-
-	async function faultBehind(
-		reply: AssistantMessage,
-		seen: Ending | undefined,
-		ctx: ExtensionContext,
-	): Promise<Fault | undefined> {
-		const cause = giveUpCauseOf(reply);
-		if (cause) return cause === "empty" ? { kind: "empty", detail: "" } : undefined;
-		if (seen?.hadResponse) return seen.fault;
-		// Pi resolves a login before it calls the provider, so a failed refresh leaves no response.
-		const model = chooser.registry(ctx).find(reply.provider, reply.model);
-		const auth = model && (await chooser.registry(ctx).getApiKeyAndHeaders(model));
-		return auth?.ok === false ? { kind: "login", detail: withoutJson(auth.error) } : seen?.fault;
+	async function* watched(request: ModelRequest, send: Send): ReplyEvents {
+		const [{ model, ctx }, sentAt] = [request, Date.now()];
+		yield* watchRequest(request, send, {
+			guard: await shared.quota(chooser.registry(ctx)),
+			idleMs: settings().getHttpIdleTimeoutMs(),
+			providerRetries: settings().getProviderRetrySettings().maxRetries,
+			hasSpare: () => hasSpare(model, ctx),
+			onEnd(reply, seen) {
+				ending = seen;
+				if (seen.fault || reply.stopReason === "error") return;
+				shared.outages.recordAnswer(model, sentAt);
+				failures.delete(formatModelId(model));
+				retries = 0;
+			},
+		});
 	}
 
-	function record(model: ModelId, fault: Fault): void {
-		lastFault = { model, fault };
-		shared.outages.record(model, fault);
+	function takeEnding(): Ending | undefined {
+		const seen = ending;
+		ending = undefined;
+		return seen;
+	}
+
+	/** Pi resolves a login before it calls the provider, so no stream sees a failed refresh. */
+	async function loginFault({ provider, id }: ModelId, ctx: ExtensionContext): Promise<Fault | undefined> {
+		const model = chooser.registry(ctx).find(provider, id);
+		const auth = model && (await chooser.registry(ctx).getApiKeyAndHeaders(model));
+		return auth?.ok === false ? { kind: "login", detail: withoutJson(auth.error) } : undefined;
+	}
+
+	async function faultBehind(reply: AssistantMessage, seen: Ending | undefined, ctx: ExtensionContext) {
+		const cause = giveUpCauseOf(reply);
+		if (cause) return cause === "empty" ? ({ kind: "empty", detail: "" } as const) : undefined;
+		return seen?.hadResponse ? seen.fault : ((await loginFault(authorOf(reply), ctx)) ?? seen?.fault);
 	}
 
 	/** Whether Pi would retry this reply. Once its retries are used up, no model gets a second try. */
-	function countRetry(reply: AssistantMessage): boolean {
+	function countRetry({ errorMessage = "" }: AssistantMessage): boolean {
 		const { enabled, maxRetries } = settings().getRetrySettings();
-		if (!enabled || !isRetryableAssistantError(reply)) return false;
+		if (!enabled || !bringsRetry(errorMessage)) return false;
 		if (retries++ < maxRetries) return true;
 		for (const failure of failures.values()) failure.kind = "failed";
 		return false;
 	}
 
-	/** Resolves to whether the task goes on with another model. */
-	async function moveOn(model: ModelId, fault: Fault, wouldRetry: boolean, ctx: ExtensionContext) {
+	/** Puts the fault on record, and resolves to the model with which the work goes on, if any. */
+	async function moveOn(
+		{ provider, id }: ModelId,
+		fault: Fault,
+		ctx: ExtensionContext,
+		{ wouldRetry = false, setError }: { wouldRetry?: boolean; setError?: Move["setError"] } = {},
+	): Promise<UsableModel | undefined> {
+		const model = { provider, id };
+		shared.outages.record(model, fault);
+		if (!chooser.mayMove(ctx)) return undefined;
 		failures.set(formatModelId(model), { kind: wouldRetry ? "resting" : "failed", fault });
 		const next = await chooser.select(ctx, outage);
+		const { chosen, despite } = next;
 		// A doubtful model is still better than giving up, but not better than Pi's retry.
-		const isWorthTrying = !wouldRetry && next.chosen && next.despite[0]?.kind !== "failed";
-		if (!isWorthTrying && !isSpare(next, chooser.registry(ctx).find(model.provider, model.id))) return false;
+		const isWorthTrying = !wouldRetry && despite[0]?.kind !== "failed";
+		if (!chosen || !(isWorthTrying || isSpare(next, chooser.registry(ctx).find(provider, id)))) return undefined;
 		retries = 0;
-		await chooser.onMove?.(next);
-		return true;
+		await chooser.onMove({ failed: { kind: "failed", model, fault }, next: { ...next, chosen }, setError }, ctx);
+		return chosen;
 	}
 
 	/** Pi rebuilds the context for each of these handlers, so they exist only after a fault. */
 	function continueRun(): void {
-		stopContinuing?.();
+		// Left in, the failed reply would make Pi start on a queued message and drop this task.
+		const stop = pi.on("turn_end", ({ entries, messageEntryId }) => {
+			stop();
+			return { entries: [...entries, { type: "context_edit", targetId: messageEntryId, replacement: null }] };
+		});
 		stopContinuing = pi.on("agent_before_settle", ({ outcome, entries, context }) => {
 			stopContinuing?.();
 			return outcome === "error" && context.canContinue ? { entries, continue: true } : undefined;
 		});
 	}
 
-	pi.on("message_end", async ({ message }, ctx) => {
-		if (message.role === "user") forgetTask();
-		if (message.role !== "assistant") return undefined;
-		const [model, seen] = [authorOf(message), ending];
-		[ending, lastFault] = [undefined, undefined];
-		stopContinuing?.();
-		if (message.stopReason !== "error" || !chooser.watches(model, ctx)) return undefined;
-		const fault = await faultBehind(message, seen, ctx);
-		if (fault) record(model, fault);
-		if (!chooser.mayMove(ctx)) return undefined;
-		if (!fault) return seen && isContentRefusal(message) ? { message: asRefused(message) } : undefined;
-
-		const wouldRetry = countRetry(message);
-		if (!(await moveOn(model, fault, wouldRetry, ctx))) {
-			return wouldRetry ? undefined : { message: asLastFailure(message, fault) };
+	/** Resolves to the reply as its reader should see it. */
+	async function afterFailed(reply: AssistantMessage, seen: Ending | undefined, ctx: ExtensionContext) {
+		const [model, error] = [authorOf(reply), reply.errorMessage ?? ""];
+		const fault = await faultBehind(reply, seen, ctx);
+		if (!fault) {
+			const isRefused = seen?.isRefusal && chooser.mayMove(ctx);
+			return isRefused ? reworded(reply, [`${REFUSED}: ${withoutJson(error)}`, `${REFUSED}.`]) : reply;
 		}
-		// Left in, the failed reply would make Pi start on a queued message and drop this task.
-		const stop = pi.on("turn_end", ({ entries, messageEntryId }) => {
-			stop();
-			return { entries: [...entries, { type: "context_edit", targetId: messageEntryId, replacement: null }] };
-		});
-		continueRun();
-		return { message: asHandedOver(message, fault) };
-	});
+		lastFault = { kind: "failed", model, fault };
+		const wouldRetry = countRetry(reply);
+		const wordings = [fault.detail, `The model ${faultWords(fault)}.`];
+		if (await moveOn(model, fault, ctx, { wouldRetry, setError: (text) => wordings.unshift(text) })) {
+			continueRun();
+			return reworded(reply, wordings);
+		}
+		if (wouldRetry || !chooser.mayMove(ctx)) return reply;
+		const barer = [fault, { ...fault, status: undefined }, { kind: fault.kind, detail: "" }];
+		const explained = barer.map((fault) => explain({ kind: "failed", model, fault }));
+		return reworded(reply, explained, bringsRetry(error));
+	}
+
+	async function summaryWriter(ctx: ExtensionContext): Promise<Model<Api> | undefined> {
+		let writer = chooser.mayMove(ctx) ? (await chooser.select(ctx, outage)).chosen : undefined;
+		while (writer) {
+			const fault = await loginFault(writer.ref, ctx);
+			if (!fault) break;
+			writer = await moveOn(writer.ref, fault, ctx);
+		}
+		return writer?.model;
+	}
+
+	/** Pi chooses a model once for a summary, which can take several requests. */
+	async function* summarize(request: ModelRequest, send: Send): ReplyEvents {
+		const { ctx, options } = request;
+		const { chosen } = await chooser.select(ctx, outage);
+		const spare = chosen && !sameModel(chosen.ref, request.model) ? chosen : undefined;
+		const toSpare: Send = (it) => chooser.registry(ctx).streamSimple(it.model, it.context, it.options);
+		const events = spare ? watched(redirected(request, spare), toSpare) : watched(request, send);
+		for await (const event of events) {
+			if (event.type !== "done" && event.type !== "error") continue;
+			const fault = takeEnding()?.fault;
+			const next = fault && !options.signal?.aborted && (await moveOn(spare?.ref ?? request.model, fault, ctx));
+			return next ? yield* summarize(request, send) : yield event;
+		}
+	}
 
 	function forgetTask(): void {
 		stopContinuing?.();
 		failures.clear();
 		retries = 0;
 	}
-	pi.on("agent_settled", forgetTask);
 
-	return {
-		outage,
-		lastFault: () => lastFault,
-		async moveFromSummary({ provider, id }, report, ctx) {
-			const errorMessage = providerErrorInSummary(report);
-			const fault = errorMessage && faultOf({ stopReason: "error", errorMessage });
-			if (!fault) return false;
-			record({ provider, id }, fault);
-			if (!(await moveOn({ provider, id }, fault, false, ctx))) return false;
-			continueRun();
-			return true;
-		},
-	};
+	addStreamLayer(pi, { position: "provider", wants: chooser.watches, stream: watched });
+	streamSummariesThrough(pi, summaryWriter, summarize);
+	pi.on("message_end", async ({ message }, ctx) => {
+		if (message.role === "user") forgetTask();
+		if (message.role !== "assistant") return undefined;
+		const seen = takeEnding();
+		lastFault = undefined;
+		stopContinuing?.();
+		if (message.stopReason !== "error" || !chooser.watches(authorOf(message), ctx)) return undefined;
+		return { message: await afterFailed(message, seen, ctx) };
+	});
+	pi.on("agent_settled", forgetTask);
+	return { outage, lastFault: () => lastFault };
+}
+
+/** The same request for another model. The first one's key and headers must not go along. */
+function redirected(request: ModelRequest, { model, ref }: UsableModel): ModelRequest {
+	const { signal, sessionId, cacheRetention, timeoutMs, maxRetries, onPayload } = request.options;
+	const reasoning = ref.thinking === "off" ? undefined : ref.thinking;
+	const options = { signal, sessionId, cacheRetention, timeoutMs, maxRetries, onPayload, reasoning };
+	return { ...request, model, options };
 }

@@ -8,11 +8,24 @@ import type { Fault } from "./reasons.ts";
 /** Finish reasons by which a provider refuses the content. */
 const REFUSING_STOP = /refusal|sensitive|safety|content.?filter|prohibited|blocklist|guardrail|recitation|spii/i;
 /** No status marks a refusal, so this is the one place where a provider's words decide a move. */
-const REFUSING_TEXT =
-	/content.?(?:exists.?risk|filter|moderation|(?:management.?)?policy|violat)|(?:inappropriate|unsafe|sensitive|prohibited).?content|data.?inspection.?failed|(?:usage|safety|cyber).?(?:polic|guideline|system)|\b(?:was|been) flagged|considered high risk|new_sensitive|敏感|不安全|违规/i;
+const REFUSING_WORDS = anyOf(
+	/content.?(?:exists.?risk|filter(?:ed|ing)?\b|moderation|(?:management.?)?policy|violat)/,
+	/(?:inappropriate|unsafe|sensitive|prohibited|harmful).?(?:content|words)/,
+	/contains? sensitive|new_sensitive|data.?inspection.?failed|considered high risk|censorship/,
+	/\b(?:content|input|message|prompt|request) (?:was|has been) flagged|flagged (?:this|your)/,
+	/敏感|涉敏|内容.{0,8}(?:违规|不安全|不合规|审核)|(?:违规|不安全|不当)的?(?:内容|信息)/,
+);
+/** These also explain a suspended account, so they count only when no account is named. */
+const POLICY_WORDS = /(?:usage|safety|cyber).?(?:polic|guideline|system)/i;
+const NAMES_ACCOUNT = /\byour (?:account|organi[sz]ation|(?:api )?key|access)\b/i;
+/** The filter itself is down, which says nothing of the content. */
+const FILTER_IS_DOWN = /(?:filter\w*|moderation)(?: \w+){0,3} (?:unavailable|timed out)/i;
+/** These are about the login, the account, the model or the rate, whatever words come with them. */
+const NEVER_ABOUT_CONTENT = [401, 402, 404, 408, 410, 429];
 /** Some providers answer 400 for an empty account, which should rest like a 402. */
-const ABOUT_ACCOUNT = /\b(?:account|balance|billing|credits?|payment|quota|usage)\b|余额|额度|欠费/i;
-/** For providers that report no response, and for summaries, of which Pi gives only the text. */
+const ABOUT_ACCOUNT =
+	/(?<![\w./-])(?:account|balance|billing|credits?|payment|quota|(?:extra|api) usage|usage limits?)\b|余额|额度|欠费/i;
+/** For providers that report no response. */
 const STATED_STATUS = /(?:^|: |\()([45]\d\d)\b/;
 
 const KIND_BY_STATUS: Record<number, Fault["kind"]> = {
@@ -26,18 +39,28 @@ const KIND_BY_STATUS: Record<number, Fault["kind"]> = {
 };
 
 /** The parts of a failed reply that say why it failed. */
-export type FailedReply = Pick<AssistantMessage, "stopReason" | "errorMessage" | "rawStopReason">;
+type FailedReply = Pick<AssistantMessage, "stopReason" | "errorMessage" | "rawStopReason">;
 
-export function isContentRefusal({ errorMessage = "", rawStopReason = "" }: FailedReply): boolean {
-	return REFUSING_STOP.test(rawStopReason) || REFUSING_TEXT.test(errorMessage);
+export function isContentRefusal(reply: FailedReply, response?: ProviderResponse): boolean {
+	const { errorMessage: text = "", rawStopReason = "" } = reply;
+	if (REFUSING_STOP.test(rawStopReason)) return true;
+	if (NEVER_ABOUT_CONTENT.includes(statusOf(text, response) ?? 0) || FILTER_IS_DOWN.test(text)) return false;
+	return REFUSING_WORDS.test(text) || (POLICY_WORDS.test(text) && !NAMES_ACCOUNT.test(text));
+}
+
+/** Over WebSocket, Codex sends a failure's status and headers inside an error event. */
+export function responseIn(event: unknown): ProviderResponse | undefined {
+	const { type, status_code, status = status_code, headers }: Record<string, unknown> = Object(event);
+	if (type !== "error" || typeof status !== "number") return undefined;
+	const fields = Object.entries(Object(headers)).map(([name, value]) => [name.toLowerCase(), String(value)]);
+	return { status, headers: Object.fromEntries(fields) };
 }
 
 /** The fault behind a failed reply, if another model may be asked in its place. */
 export function faultOf(reply: FailedReply, response?: ProviderResponse): Fault | undefined {
-	if (isContextOverflow(reply as AssistantMessage) || isContentRefusal(reply)) return undefined;
+	if (isContextOverflow(reply as AssistantMessage) || isContentRefusal(reply, response)) return undefined;
 	const text = reply.errorMessage ?? "";
-	const stated = response?.status ?? Number(STATED_STATUS.exec(text)?.[1]);
-	const status = stated >= 400 ? stated : undefined;
+	const status = statusOf(text, response);
 	const headers = response?.headers ?? {};
 	return {
 		kind: status ? kindOf(status, text) : response ? "broken" : "unanswered",
@@ -45,6 +68,15 @@ export function faultOf(reply: FailedReply, response?: ProviderResponse): Fault 
 		detail: withoutJson(text),
 		resetsAt: status ? (retryAfter(headers) ?? limitResetsAt(headers, Date.now())) : undefined,
 	};
+}
+
+function statusOf(text: string, response?: ProviderResponse): number | undefined {
+	const status = response?.status ?? Number(STATED_STATUS.exec(text)?.[1]);
+	return status >= 400 ? status : undefined;
+}
+
+function anyOf(...patterns: RegExp[]): RegExp {
+	return new RegExp(patterns.map(({ source }) => source).join("|"), "i");
 }
 
 function kindOf(status: number, text: string): Fault["kind"] {

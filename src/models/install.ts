@@ -4,13 +4,14 @@
 // request, puts a fault on record in `outages.ts`, and has the task go on with the next model.
 // `budget.ts` refuses every request once the session has spent enough. Nothing but this file is
 // loaded until a config, an agent or a command needs it.
-import type { ExtensionAPI, ExtensionContext, ModelRegistry } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { ConfigFile } from "../config/config-file.ts";
 import type { RoutingConfig } from "../config/routing.ts";
 import { lazy } from "../lazy.ts";
 import type { QuotaGuard } from "../quota/guard.ts";
 import { sayProblems } from "../ui/say.ts";
 import type { Budget } from "./budget.ts";
+import type { Shared } from "./select.ts";
 import type { Selector } from "./selector.ts";
 
 const loadBudget = lazy(() => import("./budget.ts"));
@@ -23,15 +24,11 @@ interface SessionBudget {
 	dollars?: number;
 }
 
-export interface Models {
+export interface Models extends Omit<Shared, "outages"> {
 	selector(): Promise<Selector>;
-	/** The guard for the pools that are configured now. Undefined when there is none. */
-	quota(registry: ModelRegistry): Promise<QuotaGuard | undefined>;
 	budget(ctx: ExtensionContext): Promise<Budget>;
 	/** Sets this session's budget, or lifts it. */
 	setBudget(ctx: ExtensionContext, dollars: number | undefined): Promise<Budget>;
-	/** The budget, if one has applied in this session. */
-	activeBudget(): Budget | undefined;
 }
 
 export function installModels(pi: ExtensionAPI, routing: ConfigFile<RoutingConfig>): Models {

@@ -1,16 +1,22 @@
 // The one record of models that failed, shared by tiller/auto and every child.
 //
-// Rests live in memory. Faults that only the user can mend are also kept in a file, because the
-// doctor is usually run in another process than the one that met them.
-import { readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+// Rests last as long as the process. Faults that only the user can mend are also kept in a file,
+// because the doctor is usually run in another process than the one that met them.
+import { createHash } from "node:crypto";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { getAgentDir } from "@earendil-works/pi-coding-agent";
+import { getAgentDir, readStoredCredential } from "@earendil-works/pi-coding-agent";
 import { formatModelId, type ModelId, sameModel } from "../config/model-ref.ts";
+import { revisionOf } from "../config/text-file.ts";
 import { type Fault, type Objection, remedyFor } from "./reasons.ts";
 
 const DAY_MS = 24 * 60 * 60_000;
 const DEFAULT_REST_MS = 5 * 60_000;
 const LONGEST_REST_MS = 7 * DAY_MS;
+
+/** Pi loads an extension afresh for /new and /reload, so a module's own variable would be lost. */
+const RESTS = Symbol.for("pi-tiller.rests");
+const kept = globalThis as { [RESTS]?: Record<string, Map<string, Outage>> };
 
 /** Times are in milliseconds since the epoch. */
 export interface Outage {
@@ -18,6 +24,8 @@ export interface Outage {
 	fault: Fault;
 	at: number;
 	until: number;
+	/** What `setupOf` gave then. A new login or an edit of models.json ends the outage. */
+	setup: string;
 }
 
 export interface Outages {
@@ -32,13 +40,11 @@ export interface Outages {
 
 export function createOutages(): Outages {
 	const file = join(getAgentDir(), "pi-tiller-faults.json");
-	const logins = join(getAgentDir(), "auth.json");
-	const rests = new Map<string, Outage>();
+	kept[RESTS] ??= {};
+	kept[RESTS][file] ??= new Map();
+	const rests = kept[RESTS][file];
 
-	/** A login fault is over once the user has logged in again. */
-	const stillHolds = ({ fault, at }: Outage) =>
-		fault.kind !== "login" || (statSync(logins, { throwIfNoEntry: false })?.mtimeMs ?? 0) <= at;
-
+	const stillHolds = ({ model, fault, setup }: Outage) => setup === setupOf(model, fault);
 	const isResting = (outage: Outage) => Date.now() < outage.until && stillHolds(outage);
 
 	function toMend(): Outage[] {
@@ -65,12 +71,8 @@ export function createOutages(): Outages {
 			// These may come from the request itself, so the next task asks the model again.
 			if (fault.kind === "rejected" || fault.kind === "empty") return;
 			const at = Date.now();
-			const outage = {
-				model,
-				fault,
-				at,
-				until: Math.min(fault.resetsAt ?? at + DEFAULT_REST_MS, at + LONGEST_REST_MS),
-			};
+			const until = Math.min(fault.resetsAt ?? at + DEFAULT_REST_MS, at + LONGEST_REST_MS);
+			const outage = { model, fault, at, until, setup: setupOf(model, fault) };
 			rests.set(formatModelId(model), outage);
 			if (remedyFor(fault, model, "")) store(model, outage);
 		},
@@ -86,4 +88,11 @@ export function createOutages(): Outages {
 		},
 		toMend,
 	};
+}
+
+/** A digest of models.json's revision and, if the user can mend the fault, of the provider's login. */
+function setupOf(model: ModelId, fault: Fault): string {
+	const login = remedyFor(fault, model, "") && readStoredCredential(model.provider);
+	const setup = JSON.stringify([revisionOf(join(getAgentDir(), "models.json")), login]);
+	return createHash("sha256").update(setup).digest("hex");
 }

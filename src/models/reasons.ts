@@ -75,7 +75,7 @@ export function explain(reason: PassedOver, entry = "its role or agent file"): s
 }
 
 /** The reason in a few words that follow the model's name, for a line that must fit. */
-export function briefly(reason: PassedOver, entry: string): string {
+export function briefly(reason: PassedOver, entry: string, withStatus = true): string {
 	switch (reason.kind) {
 		case "unusable":
 			return "is unusable (/tiller doctor)";
@@ -93,7 +93,7 @@ export function briefly(reason: PassedOver, entry: string): string {
 			if (kind === "login") return `needs /login ${reason.model.provider}`;
 			if (kind === "account") return status === 403 ? "is refused; check the account" : "is out of credit; top it up";
 			if (kind === "missing") return `is gone; edit ${entry}`;
-			return `${FAULT_WORDS[kind]}${status ? ` (${status})` : ""}`;
+			return `${FAULT_WORDS[kind]}${status && withStatus ? ` (${status})` : ""}`;
 		}
 	}
 }

@@ -10,8 +10,9 @@ import {
 	SettingsManager,
 } from "@earendil-works/pi-coding-agent";
 import { type ModelId, type ModelRef, sameModel } from "../config/model-ref.ts";
+import type { QuotaGuard } from "../quota/guard.ts";
 import type { Freshness } from "../quota/pool-watch.ts";
-import type { Models } from "./install.ts";
+import type { Budget } from "./budget.ts";
 import type { Outages } from "./outages.ts";
 import type { Objection, PassedOver } from "./reasons.ts";
 import { resolveModel, type UsableModel } from "./resolve.ts";
@@ -21,8 +22,11 @@ const MILDEST_FIRST: Objection["kind"][] = ["window", "resting", "vision", "fail
 
 /** What the parent and its children have in common. */
 export interface Shared {
-	models: Models;
 	outages: Outages;
+	/** The guard for the pools that are configured now. Undefined when there is none. */
+	quota(registry: ModelRegistry): Promise<QuotaGuard | undefined>;
+	/** The budget, if one has applied in this session. */
+	activeBudget(): Budget | undefined;
 }
 
 export interface Needs {
@@ -57,9 +61,9 @@ export interface Selection {
 }
 
 /** The first fit model. One that is short of quota gives its place to its pool's fallback. */
-export async function selectModel(list: ModelRef[], { models }: Shared, needs: Needs): Promise<Selection> {
+export async function selectModel(list: ModelRef[], shared: Shared, needs: Needs): Promise<Selection> {
 	const { registry, freshness = "recent", signal } = needs;
-	const guard = await models.quota(registry);
+	const guard = await shared.quota(registry);
 	const reasons: PassedOver[] = [];
 	const unfit: { chosen: UsableModel; despite: PassedOver[] }[] = [];
 	/** One reason for each other model: its worst, among those that set it apart from the chosen one. */

@@ -1,19 +1,15 @@
-// The session's one selector: the record of outages, and the rules as its children get them.
+// The session's one selector: what tiller/auto and the children share, and a child's way into it.
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { type ChildModels, type ChildRequest, chooseForChild } from "./child.ts";
-import type { Models } from "./install.ts";
-import { createOutages, type Outages } from "./outages.ts";
+import { createOutages } from "./outages.ts";
+import type { Shared } from "./select.ts";
 
-export interface Selector {
-	outages: Outages;
+export interface Selector extends Shared {
 	/** A child's first model and the means to move it later, or why it cannot start. */
 	forChild(request: ChildRequest): Promise<ChildModels | { problem: string }>;
 }
 
-export function createSelector(pi: ExtensionAPI, models: Models): Selector {
-	const outages = createOutages();
-	return {
-		outages,
-		forChild: (request) => chooseForChild(pi, { models, outages }, request),
-	};
+export function createSelector(pi: ExtensionAPI, guards: Omit<Shared, "outages">): Selector {
+	const shared = { ...guards, outages: createOutages() };
+	return { ...shared, forChild: (request) => chooseForChild(pi, shared, request) };
 }

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { AssistantMessage, ProviderResponse, SimpleStreamOptions } from "@earendil-works/pi-ai";
 import type { ModelRequest, ReplyEvents, Send } from "../host/stream.ts";
 import type { QuotaGuard } from "../quota/guard.ts";
-import { faultOf } from "./fault.ts";
+import { faultOf, isContentRefusal, responseIn } from "./fault.ts";
 import type { Fault } from "./reasons.ts";
 
 /** A wait this short costs less than the prompt cache that a move would lose. */
@@ -11,6 +11,7 @@ const LONGEST_WAIT_MS = 5000;
 
 export interface Ending {
 	fault?: Fault;
+	isRefusal: boolean;
 	hadResponse: boolean;
 }
 
@@ -34,11 +35,12 @@ export async function* watchRequest(request: ModelRequest, send: Send, watch: Wa
 		signal: AbortSignal.any([silence.signal, ...(options.signal ? [options.signal] : [])]),
 		maxRetries: watch.providerRetries && (await watch.hasSpare()) ? 0 : options.maxRetries,
 		onResponse(received, from) {
-			response = received;
-			watch.guard?.observe(model, received.headers);
+			observe(received);
 			return options.onResponse?.(received, from);
 		},
 		onProviderStreamEvent(event, from) {
+			const wrapped = responseIn(event);
+			if (wrapped) observe(wrapped);
 			watch.guard?.observeEvent(model, event);
 			return options.onProviderStreamEvent?.(event, from);
 		},
@@ -46,6 +48,11 @@ export async function* watchRequest(request: ModelRequest, send: Send, watch: Wa
 	// Pi's own timer counts bytes, so keep-alive comments hold it off. This one counts events.
 	const giveUp = async () => (await watch.hasSpare()) && silence.abort();
 	const idle = watch.idleMs > 0 ? setTimeout(giveUp, watch.idleMs) : undefined;
+
+	function observe(received: ProviderResponse): void {
+		response = received;
+		watch.guard?.observe(model, received.headers);
+	}
 
 	function faultIn(reply: AssistantMessage): Fault | undefined {
 		if (reply.stopReason === "aborted") return { kind: "silent", detail: `nothing for ${watch.idleMs / 1000} s` };
@@ -67,7 +74,7 @@ export async function* watchRequest(request: ModelRequest, send: Send, watch: Wa
 				await sleep(Math.max(0, wait), undefined, { signal: options.signal });
 				return yield* watchRequest(request, send, watch, false);
 			}
-			watch.onEnd(reply, { fault, hadResponse: response !== undefined });
+			watch.onEnd(reply, { fault, isRefusal: isContentRefusal(reply, response), hadResponse: response !== undefined });
 			if (fault?.kind !== "silent") return yield event;
 			const errorMessage = `The provider sent ${fault.detail}.`;
 			return yield { type: "error", reason: "error", error: { ...reply, stopReason: "error", errorMessage } };

@@ -36,21 +36,16 @@ export function adviseOnHandPicked(pi: ExtensionAPI, config: () => RoutingConfig
 	/** Nothing waits for this, since the request goes out whatever the quota is. */
 	async function checkQuota(ctx: ExtensionContext): Promise<void> {
 		const model = isAuto(ctx) ? undefined : ctx.model;
-		const guard = model && (await shared.models.quota(ctx.modelRegistry));
+		const guard = model && (await shared.quota(ctx.modelRegistry));
 		const diversion = model && (await guard?.check(model, { freshness: "recent" }));
 		if (!diversion || isShutDown) return;
-		const reason = {
-			kind: "quota",
-			diversion,
-			model: { provider: model.provider, id: model.id },
-		} as const;
-		nameSpare(ctx, reason, diversion.fallback);
+		nameSpare(ctx, { kind: "quota", diversion, model: { provider: model.provider, id: model.id } }, diversion.fallback);
 	}
 
 	pi.on("agent_start", (_event, ctx) => void checkQuota(ctx));
 	pi.on("agent_settled", (_event, ctx) => {
 		const failed = isAuto(ctx) ? undefined : failover.lastFault();
-		if (failed) nameSpare(ctx, { kind: "failed", ...failed }, spareFor(failed.model, config()));
+		if (failed) nameSpare(ctx, failed, spareFor(failed.model, config()));
 		else void checkQuota(ctx);
 	});
 	pi.on("session_shutdown", () => {

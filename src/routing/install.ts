@@ -34,8 +34,8 @@ export function installRouting(pi: ExtensionAPI, routing: ConfigFile<RoutingConf
 
 	async function router(): Promise<Router> {
 		offerAuto();
-		const [{ createRouter }, { outages }] = [await loadRouter(), await models.selector()];
-		loaded ??= createRouter(pi, () => routing.config, { models, outages });
+		const [{ createRouter }, selector] = [await loadRouter(), await models.selector()];
+		loaded ??= createRouter(pi, () => routing.config, selector);
 		return loaded;
 	}
 

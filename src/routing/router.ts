@@ -2,8 +2,9 @@
 import type { ExtensionAPI, ExtensionContext, ModelRoute, ModelRouteRequest } from "@earendil-works/pi-coding-agent";
 import { formatModelRef, type ModelRef, sameModel } from "../config/model-ref.ts";
 import type { RoutingConfig } from "../config/routing.ts";
+import { ABORTED, bringsRetry } from "../host/error-words.ts";
 import { refileRoutingErrors } from "../host/routing-error.ts";
-import { installFailover } from "../models/failover.ts";
+import { installFailover, type Move } from "../models/failover.ts";
 import { briefly, explain, fitLine } from "../models/reasons.ts";
 import type { UsableModel } from "../models/resolve.ts";
 import type { Selection, Shared } from "../models/select.ts";
@@ -23,14 +24,15 @@ export interface Router {
 }
 
 export function createRouter(pi: ExtensionAPI, config: () => RoutingConfig, shared: Shared): Router {
-	/** The model of the summary being written. Pi stores no state for it. */
-	let summarizer: ModelRef | undefined;
+	/** A model that the user has been told of, but that is not in the stored state yet. */
+	let announced: ModelRef | undefined;
 
 	const failover = installFailover(pi, shared, {
 		registry: (ctx) => ctx.modelRegistry,
 		watches: (model, ctx) => isAuto(ctx) || spareFor(model, config()) !== undefined,
 		mayMove: isAuto,
 		select: (ctx, outage) => pick(currentAssignment(ctx), ctx, ctx.signal, outage),
+		onMove: announceMove,
 	});
 	refileRoutingErrors(pi, AUTO);
 	adviseOnHandPicked(pi, config, shared, failover);
@@ -44,22 +46,27 @@ export function createRouter(pi: ExtensionAPI, config: () => RoutingConfig, shar
 		return state ? { ...state, isNew: false } : assignByRules(ctx, config());
 	}
 
-	// Pi routes a summary once, so after a failure the next model gets the next try.
-	pi.on("session_compact_failed", async ({ errorMessage = "", reason }, ctx) => {
-		const model = isAuto(ctx) ? summarizer : undefined;
-		if (!model || !(await failover.moveFromSummary(model, errorMessage, ctx)) || reason !== "manual") return;
-		addNote(pi, ctx, { kind: "fallback", text: "the summary failed; /compact again asks the next model" });
-	});
+	/** A summary is not routed again, so its move is announced here. So is any move in the terminal. */
+	function announceMove({ failed, next, setError }: Move, ctx: ExtensionContext): void {
+		const [{ ref }, entry] = [next.chosen, `roles.${currentAssignment(ctx).role}`];
+		const text = fitLine((name) => `${name(ref)} takes over: ${name(failed.model)} ${briefly(failed, entry)}`);
+		// The terminal always shows a failed reply's error, so that becomes the one line.
+		const error = fitLine(
+			(name) => `${name(failed.model)} ${briefly(failed, entry, false)}; ${ABORTED}, trying ${name(ref)}`,
+		);
+		if (setError && (ctx.mode !== "tui" || bringsRetry(error))) return;
+		setError?.(error);
+		addNote(pi, ctx, { kind: "fallback", text, ...(setError && { isHidden: true }) });
+		announced = ref;
+	}
 
 	return {
 		async route({ reason, signal }, ctx) {
-			const overBudget = shared.models.activeBudget()?.refusal();
+			const overBudget = shared.activeBudget()?.refusal();
 			if (overBudget) throw new Error(overBudget);
 			const [state, isSummary] = [routeStateOf(ctx.sessionManager), reason === "direct"];
 			// A summary belongs to the work that it sums up, whatever the user has just asked.
-			const assignment = isSummary
-				? { ...currentAssignment(ctx), hasImage: false }
-				: await assignRequest(pi, ctx, config(), signal);
+			const assignment = isSummary ? currentAssignment(ctx) : await assignRequest(pi, ctx, config(), signal);
 			const selection = await pick(assignment, ctx, signal);
 			const [{ chosen }, passedOver] = [selection, explainAll(selection, assignment)];
 			if (!chosen) {
@@ -67,22 +74,20 @@ export function createRouter(pi: ExtensionAPI, config: () => RoutingConfig, shar
 				throw new Error(`tiller/auto has no model for the ${assignment.role} role: ${cause}.`);
 			}
 
-			const isAmong = (...refs: (ModelRef | undefined)[]) =>
-				refs.some((ref) => ref && formatModelRef(ref) === formatModelRef(chosen.ref));
-			const hasMoved = !isAmong(state?.model);
+			const isChosen = (ref?: ModelRef) => ref !== undefined && formatModelRef(ref) === formatModelRef(chosen.ref);
+			const hasMoved = !isChosen(state?.model);
 			const isFresh = hasMoved || (assignment.isNew && assignment.role !== state?.role);
-			// A model that has just written the summary was announced then.
 			const isNews = selection.passedOver.length > 0 ? isFresh : hasMoved && state !== undefined;
-			if (isNews && !isAmong(summarizer)) {
+			if (isNews && !isChosen(announced)) {
 				const text = lineFor(chosen.ref, selection, assignment, state);
 				addNote(pi, ctx, { kind: passedOver.length > 0 ? "fallback" : "route", text });
 			}
-			const isBlind = selection.despite.some(({ kind }) => kind === "vision");
+			const isBlind = !isSummary && selection.despite.some(({ kind }) => kind === "vision");
 			if (isBlind && (hasMoved || assignment.isNew || !state?.hasImage)) {
 				const text = fitLine((name) => `the image is left out: ${name(chosen.ref)} cannot see; set roles.vision`);
 				addNote(pi, ctx, { kind: "fallback", text });
 			}
-			summarizer = isSummary ? chosen.ref : undefined;
+			announced = isSummary ? chosen.ref : undefined;
 
 			const { isNew, ...assigned } = assignment;
 			const stored: RouteState = {

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { SessionManager } from "@earendil-works/pi-coding-agent";
 import { describe, expect, test, vi } from "vitest";
+import { EXPIRED_LOGIN } from "../models/support.ts";
 import { runPi } from "../support/cli.ts";
 import { isMinimal } from "../support/dsh.ts";
 import { startGateway } from "../support/gateway.ts";
@@ -163,13 +164,49 @@ describe("a provider fault", () => {
 		expect(modelsAsked(pi)).toEqual(["worker", "worker"]);
 	});
 
-	test("in a summary rests the model, so the next try goes to the next one", async () => {
-		const pi = await startAuto({ settings: { compaction: { keepRecentTokens: 1 } } });
-		await pi.prompt(FIX);
-		pi.server.script = ({ model }) => (model === "worker" ? { status: 402 } : "Summary.");
-		await expect(pi.session.compact()).rejects.toThrow("402");
-		await pi.session.compact();
-		expect(pi.notes().at(-1).text).toMatch(/^acme\/spare:high takes over: acme\/worker is out of credit/);
+	describe("in a summary", () => {
+		const settings = { compaction: { keepRecentTokens: 1 }, retry: { baseDelayMs: 600_000 } };
+		const compact = ({ session }) => session.compact();
+		const leave = ({ session }) =>
+			session.navigateTree(session.getUserMessagesForForking()[0].entryId, { summarize: true });
+
+		test.each([
+			["/compact", 402, compact],
+			["/compact", 503, compact],
+			["/tree", 503, leave],
+		])("of %s (%d) moves it at once, says so once and rests the model", async (_, status, summarize) => {
+			const pi = await startAuto({ settings });
+			await pi.prompt(FIX);
+			pi.server.script = ({ model }) => (model === "worker" ? { status } : "Summary.");
+			expect(JSON.stringify(await summarize(pi))).toContain("Summary.");
+			await pi.prompt(FIX);
+			expect(modelsAsked(pi).join()).toMatch(/^worker,worker(,spare){2,}$/);
+			expect(pi.notes()).toMatchObject([{ text: expect.stringMatching(/spare:high takes over: acme\/worker is/) }]);
+		});
+
+		test("sends the spare its own key and level, and a refusal nowhere", async () => {
+			const pi = await startAuto({ settings }, { routine: ["acme/worker:low", "deepseek/deepseek-flash:max"] });
+			await pi.session.modelRuntime.setRuntimeApiKey("deepseek", "second");
+			await pi.prompt(FIX);
+			pi.server.script = [{ status: 400, error: "Content Exists Risk" }, { status: 402 }];
+			await expect(compact(pi)).rejects.toThrow("Content Exists Risk");
+			await compact(pi);
+			expect(modelsAsked(pi).slice(0, 4)).toEqual(["worker", "worker", "worker", "deepseek-flash"]);
+			const { headers, body } = pi.requests[3];
+			expect([headers.authorization, body.reasoning_effort]).toEqual(["Bearer second", "max"]);
+		});
+
+		test("passes over a login that cannot be refreshed", async () => {
+			const pi = await startAuto({ settings, ...EXPIRED_LOGIN });
+			await pi.prompt(FIX);
+			pi.writeAgentFile("model-routing.json", { roles: { routine: ["plan/claude:off", "acme/spare:high"] } });
+			await pi.prompt("/tiller budget");
+			await compact(pi);
+			expect([modelsAsked(pi).at(-1), pi.notes().at(-1).text]).toEqual([
+				"spare",
+				expect.stringContaining("/login plan"),
+			]);
+		});
 	});
 });
 
