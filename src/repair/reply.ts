@@ -64,8 +64,13 @@ export async function repairReply(original: AssistantMessage, setting: Setting, 
 	return problem ? withRemedy({ reply, notes }, problem, nudgesSent) : { reply, notes };
 }
 
-/** The one repair for models outside `models`: a reply that says nothing is nudged. */
-export function requireAnswer(reply: AssistantMessage, { nudgesSent }: Setting): Outcome {
+/** The repairs for models outside `models`: a reply that loops or says nothing is nudged. */
+export function requireAnswer(reply: AssistantMessage, { nudgesSent }: Setting, loopedIn?: Channel): Outcome {
+	if (loopedIn) {
+		// Other providers sign their reasoning, and may refuse it as part of a changed reply.
+		const content = reply.content.filter(({ type }) => type !== "thinking");
+		return withRemedy({ reply: worthReplaying({ ...reply, content }), notes: [] }, looped(loopedIn), nudgesSent);
+	}
 	const stall = reply.stopReason === "length" || hasToolCall(reply) ? undefined : stallOf(reply, false);
 	return stall ? withRemedy({ reply, notes: [] }, stalled(stall), nudgesSent) : { reply, notes: [] };
 }

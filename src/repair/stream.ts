@@ -11,11 +11,12 @@ import { repairReply, requireAnswer, type Setting } from "./reply.ts";
  * A model outside `models` is only required to answer.
  */
 export function followReply(setting: Setting, messages: readonly Message[], isMatching: boolean) {
-	const watch = isMatching ? new LoopWatch(setting.prompt, messages) : undefined;
+	const watch = new LoopWatch(setting.prompt, messages);
+	const repair = isMatching ? repairReply : requireAnswer;
 	return (event: AssistantMessageEvent): Outcome | Promise<Outcome> | undefined => {
-		if (event.type === "done") return (isMatching ? repairReply : requireAnswer)(event.message, setting);
-		const cut = watch?.read(event);
-		return cut && repairReply(cut.reply, setting, cut.channel);
+		if (event.type === "done") return repair(event.message, setting);
+		const cut = watch.read(event);
+		return cut && repair(cut.reply, setting, cut.channel);
 	};
 }
 

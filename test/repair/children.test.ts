@@ -23,6 +23,8 @@ test.each(APIS)("a child's replies are repaired on $api", async ({ deepseek }) =
 
 test.each([
 	["keeps looping", APIS[0].deepseek, LOOPING, 4, "looped again"],
+	["loops in its answer", APIS[2].other, LOOPING, 4, "looped again"],
+	["loops in its reasoning", APIS[1].other, { thinking: LOOPING.text, hang: true }, 4, "looped again"],
 	["runs away", APIS[1].other, LOOK, 10, "kept repeating"],
 	["says nothing", APIS[2].other, {}, 3, /no answer|empty/],
 ])("a child that %s fails, on %s", async (_case, model, reply, requests, reason) => {

@@ -33,6 +33,9 @@ export const THIRD_LOOPS = {
 	"an indented sentence": endless(() => "  The build has finished."),
 	"a sentence after a lead about output": `Here is the output:\n${endless(() => "I have finished the task and verified the result.")}`,
 	"a status in brackets": endless(() => "[Tool call] Reading the file now."),
+	"a quoted intention": endless(() => "> I need to verify this first."),
+	"a ticked line": endless(() => "✓ Task complete."),
+	"a link": endless(() => "[docs](https://example.com/docs)"),
 	"an emoji": endless(() => "✅", " "),
 	"an exclamation mark": endless(() => "!", ""),
 	"a closing tag": endless(() => "</｜DSML｜parameter>"),
@@ -152,6 +155,7 @@ export const THIRD_HEALTHY = {
 	"a quoted log": times(90, () => "> Could not reach the registry. Trying again in five seconds."),
 	"a log after a lead": `The service printed this:\n\n${times(80, () => "Connection to the database failed. Will try again shortly.")}`,
 	"a log with attempts": times(60, (i) => `Attempt ${i + 1} of 60 failed: connection timed out. Retrying...`),
+	"a log of two lines": times(60, () => "Error: socket hang up\nReconnecting to the broker..."),
 	"a syslog": times(80, (i) => `Mar  3 04:10:${10 + (i % 50)} web1 sshd[812]: Connection closed by peer.`),
 	"a Chinese log": `日志如下：\n\n${times(120, (i) => `连接数据库失败，正在进行第${i + 1}次重试。`)}`,
 	"compiler warnings": times(

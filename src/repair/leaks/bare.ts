@@ -6,6 +6,7 @@ import { synonymsOf } from "../arguments.ts";
 import { Fences } from "../fences.ts";
 import type { Schema } from "../schema.ts";
 import { announcesCall, isShown } from "./quoting.ts";
+import { bracketEnd } from "./values.ts";
 
 const ASKS_TO_SEE_ONE =
 	/\b(?:as|in|only|with|return|output|print|give me) (?:an? |the |valid |raw )?json\b|\bjson (?:only|object|format)|\ban example\b|\bexamples? of\b|\btool[- ]call|(?:用|以|输出|返回) ?json|json ?格式|[个举].{0,8}(?:示例|例子)|工具调用/i;
@@ -13,7 +14,6 @@ const ASKS_TO_SEE_ONE =
 const LABEL = /[[*]{0,2}(?:(?:to=|functions\.|tool|action|call(?:ing)?|调用|工具)[ :：*`]{0,5}){0,3}/.source;
 const LINK = /(?::\d*)?[\s\]*`:]{0,4}(?:(?:with|action|input|arguments|args|parameters|参数)[ :：*]{1,4}){0,2}/.source;
 const JSON_FENCE = "(?:```(?:json)?\\s)?";
-const STRING_OR_BRACKET = /"(?:\\.|[^"\\])*"?|'(?:\\.|[^'\\])*'?|[(){}]/gs;
 
 const anyOf = (words: string[]) => `(?:${words.map((word) => word.replace(/\W/g, "\\$&")).join("|")})`;
 
@@ -38,17 +38,6 @@ function openingOfCall(tools: Tool[]): RegExp {
 	return new RegExp(`${json.join("|")}|(?<code>${code})|(?<tags>${tags.join("|")})`, "gi");
 }
 
-/** Where the first bracket after `start` closes, or the text's end. */
-function endOfArguments(text: string, start: number): number {
-	let depth = 0;
-	STRING_OR_BRACKET.lastIndex = start;
-	for (const { 0: token, index } of text.matchAll(STRING_OR_BRACKET)) {
-		if (token === "(" || token === "{") depth++;
-		else if ((token === ")" || token === "}") && --depth === 0) return index + 1;
-	}
-	return text.length;
-}
-
 /** Where that call starts. `prompt` is the user's message, which may have asked for such a text. */
 export function bareCallStart(text: string, tools: Tool[], prompt: string): number | undefined {
 	if (tools.length === 0 || ASKS_TO_SEE_ONE.test(prompt)) return undefined;
@@ -69,7 +58,8 @@ export function bareCallStart(text: string, tools: Tool[], prompt: string): numb
 			start = !fences.read(before).isOpen && isCall ? index : undefined;
 		}
 		if (groups?.tags && start !== undefined) return start;
-		position = groups?.tags ? index + written.length : endOfArguments(text, index + written.length);
+		position = groups?.tags ? index + written.length : (bracketEnd(text, index + written.length) ?? text.length);
+		// The fence that the match has passed over is still open.
 		if (start === undefined && written.includes("```")) fences.readLine("```");
 	}
 	return /^[\s)\]};`]*$/.test(text.slice(position)) ? start : undefined;

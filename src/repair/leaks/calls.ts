@@ -1,7 +1,7 @@
 // Reads one call out of the tags of a text: its tool, its fields and where it ends.
 import { type Arguments, fieldOf, isRecord, parseJson, type Schema, type Value } from "../schema.ts";
 import { isParameter, isWrapper, matchAt, type Tag } from "./tags.ts";
-import { closerOf, jsonEnd, skipSpace, typedValue } from "./values.ts";
+import { bracketEnd, closerOf, skipSpace, typedValue } from "./values.ts";
 
 export interface Source {
 	text: string;
@@ -71,7 +71,7 @@ function jsonBody(text: string, call: WrittenCall): WrittenCall | undefined {
 	const opening = matchAt(JSON_OPENING, text, call.end);
 	if (!opening) return undefined;
 	const start = call.end + opening[0].length;
-	const end = jsonEnd(text, start);
+	const end = bracketEnd(text, start);
 	if (end === undefined) return { ...call, end: text.length, unfinished: true };
 	const value = parseJson(text.slice(start, end));
 	const fence = (opening[1] && matchAt(FENCE_CLOSING, text, end)?.[0]) || "";

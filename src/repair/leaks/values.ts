@@ -55,19 +55,19 @@ function canStandIn(text: string, opener: Tag, tag: Tag, next: Tag | undefined):
 	return isCallStillClosed || (tag.start > opener.end && !/\s/.test(text.charAt(tag.start - 1)));
 }
 
-/** Where the JSON object at `start` ends, or markup interrupts it. Undefined if it was cut off. */
-export function jsonEnd(text: string, start: number): number | undefined {
+/** Where the bracket at `start` closes, or markup interrupts it. Undefined if it was cut off. */
+export function bracketEnd(text: string, start: number): number | undefined {
 	let depth = 0;
-	let inString = false;
+	let quote: string | undefined;
 	for (let at = start; at < text.length; at++) {
 		const char = text[at];
-		if (inString) {
+		if (quote) {
 			if (char === "\\") at++;
-			else if (char === '"') inString = false;
-		} else if (char === '"') inString = true;
+			else if (char === quote) quote = undefined;
+		} else if (char === '"' || char === "'") quote = char;
 		else if (char === "<") return at;
-		else if (char === "{") depth++;
-		else if (char === "}" && --depth === 0) return at + 1;
+		else if (char === "{" || char === "(") depth++;
+		else if ((char === "}" || char === ")") && --depth === 0) return at + 1;
 	}
 	return undefined;
 }

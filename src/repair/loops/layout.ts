@@ -5,25 +5,24 @@ export type TextKind = "prose" | "code" | "data";
 
 const anyOf = (...patterns: RegExp[]) => new RegExp(patterns.map(({ source }) => source).join("|"));
 
-/** Lines that are data whatever their words are. */
-const MARKED_AS_DATA = anyOf(
-	/^\s*[|>│├└]|^[^|]+ \| [^|]/, // A table, a quotation or a tree
+const DATA_LINE = anyOf(
+	/^\s*[|>│├└]|^[^|]+ \| [^|]+ \| /, // A table, a quotation or a tree
 	/^.{0,20}(?:\d{4}[-/]\d\d[-/]\d\d|\d\d:\d\d:\d\d)/, // A log's time
-	/^\s*(?:(?:npm )?(?:INFO|WARN|ERR|DEBUG|TRACE|FATAL|PASS|FAIL)|(?:not )?ok \d|[✓✔✗✘] )/, // Its level
+	/^\s*(?:npm )?(?:INFO|WARN|ERR|DEBUG|TRACE|FATAL|PASS|FAIL)|^\s*\[[^\]]{2,30}\] /, // Its level or source
 	/^(?=.*\d)[\d\s,.;:[\]()-]{7,}$|^[.#*_xXoO\s]{8,}$/, // A row of a grid
 	/^(?:[^,\t]{0,40}(?:\t|,(?! ))){2}/, // Separated values
-	/^\W*\[[^\]]+\]\(\S+\)$/, // A link
-);
-/** Lines that are data unless they read as the model's own words. */
-const LOOKS_LIKE_DATA = anyOf(
-	/^\s*["“](?![^"”]*["”] \w)|^\s*\[[^\]]{2,30}\] /, // A quotation, or a log's source
-	/^(?:[Aa]ttempt|[Rr]etry) #?\d.{0,10} failed/, // A failed attempt
+	/^\s*["“](?![^"”]*["”] \w)/, // Quoted words
 	/^\s*File "|^(?=.*[^.。!?]$).*(?:\w\.\w{1,5}:\d|0x[\da-f]{4}|\w::\w|^\s*at )/, // A stack frame
-	/^(?=.*[^.。!?]$).*(?:[Rr]etry|[Aa]ttempt \d|refused|重试)|[Rr]etrying(?: in \d| after \d|\.\.\.|…)/, // A retry
+	/^(?=.*[^.。!?]$).*(?:[Rr]etry|[Aa]ttempt \d|refused|重试)/, // A logged retry has no full stop,
+	/(?:[Rr]etry|[Rr]econnect)ing(?: in \d| after \d|.*\.\.\.|.*…)/, // or says how it waits,
+	/^\w*Error: |^(?:[Aa]ttempt|[Rr]etry) #?\d.{0,10} failed/, // or names the failure
 );
-const SPEAKER = /\bI\b|[Ll]et me|我/;
-const OWN_WORDS = anyOf(SPEAKER, /^(?:The|This|That|It) |[Tt]ool call/);
-const isData = (line: string) => MARKED_AS_DATA.test(line) || (LOOKS_LIKE_DATA.test(line) && !OWN_WORDS.test(line));
+/** Test results, links and two columns. Such rows are data too, unless they are all the same. */
+const LIST_ROW = /^\s*(?:(?:not )?ok \d|[✓✔✗✘] )|^\W*\[[^\]]+\]\(\S+\)$|^[^|]+ \| /;
+const SPEAKER = /^(?!\s*\|).*(?:\bI[ '’]|[Ll]et me(?! know)|\bmy |我)/;
+/** The model's own words may have any of those forms. */
+const OWN_WORDS = anyOf(SPEAKER, /^(?:The|This|That|It) (?!.*[Rr]etrying (?:in|after) \d)|^\W*[Tt]ool call/);
+const isData = (line: string) => DATA_LINE.test(line) && !OWN_WORDS.test(line);
 const CODE_LINE =
 	/[;{}]$|^\s*(?:<\/?[a-z]|\/\/|#include|import |def |class |return |const |let \w+ =)|^(?: {2}|\t)\s*[^-*\d\s]/;
 const INTRODUCES_DATA =
@@ -50,7 +49,7 @@ export class Layout {
 		if (this.#isLineStart) {
 			if (text && this.#quotation) this.#quotation = "open";
 			else if (this.#quotation === "open") this.#quotation = undefined;
-			this.#isDataLine = this.#quotation === "open" || isData(text);
+			this.#isDataLine = this.#quotation === "open" || isData(text) || LIST_ROW.test(text);
 		}
 		if (!wasFenced && this.#quotation !== "open") this.#blockStart = position;
 		this.#isLineStart = endsLine;
