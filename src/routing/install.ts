@@ -39,8 +39,11 @@ export function installRouting(pi: ExtensionAPI, routing: ConfigFile<RoutingConf
 		return loaded;
 	}
 
-	async function readQuotaAhead(ctx: ExtensionContext): Promise<void> {
-		const guard = isAuto(ctx) ? await models.quota(ctx.modelRegistry) : undefined;
+	/** The first request may be for a summary, and should not have to wait for a quota reading. */
+	async function prepare(ctx: ExtensionContext): Promise<void> {
+		if (!isAuto(ctx)) return;
+		await router();
+		const guard = await models.quota(ctx.modelRegistry);
 		for (const model of Object.values(routing.config.roles ?? {}).flat()) guard?.warm(model);
 	}
 
@@ -53,9 +56,9 @@ export function installRouting(pi: ExtensionAPI, routing: ConfigFile<RoutingConf
 		if (source === "extension" || !routing.config.roles) return;
 		if ((await loadHandPicked()).adviseOnPlanning(text, routing.config, ctx)) stopAdvising();
 	});
-	pi.on("model_select", (_event, ctx) => readQuotaAhead(ctx));
+	pi.on("model_select", (_event, ctx) => prepare(ctx));
 	pi.on("session_start", (_event, ctx) => {
-		if (isOffered) return readQuotaAhead(ctx);
+		if (isOffered) return prepare(ctx);
 		if (!wasOnAuto(ctx)) return undefined;
 		const text = `this session was on tiller/auto, but ${routing.path} gives no roles now`;
 		return say(ctx, `pi-tiller: ${text}. It goes on with ${ctx.model?.id ?? "no model"}.`, "warning");

@@ -36,6 +36,10 @@ export function createRouter(pi: ExtensionAPI, config: () => RoutingConfig, shar
 	});
 	refileRoutingErrors(pi, AUTO);
 	adviseOnHandPicked(pi, config, shared, failover);
+	// What was said on the branch that was left is no longer on the screen.
+	pi.on("session_tree", () => {
+		announced = undefined;
+	});
 
 	function pick(assignment: NextAssignment, ctx: ExtensionContext, signal?: AbortSignal, outage = failover.outage) {
 		return pickModel(assignment, { pi, ctx, shared, config: config(), outage, signal });

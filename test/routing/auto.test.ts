@@ -140,9 +140,9 @@ describe("a provider fault", () => {
 	});
 
 	test("that the user must mend is known to a later doctor, until the model answers again", async () => {
-		const first = await startAuto({ script: [{ status: 401 }] });
-		await first.prompt(FIX);
-		const pi = await startAuto({ workspace: first.workspace });
+		const workspace = await testWorkspace({ agentFiles: configured(), script: [{ status: 401 }] });
+		await runPi(workspace, ["-p", FIX], { model: "tiller/auto" });
+		const pi = await startAuto({ workspace });
 		for (const text of ["/tiller doctor", FIX, "/tiller doctor"]) await pi.prompt(text);
 		expect(pi.notices.map((text) => /\/login\s+acme/.test(text))).toEqual([true, false]);
 	});
@@ -181,7 +181,7 @@ describe("a provider fault", () => {
 			expect(JSON.stringify(await summarize(pi))).toContain("Summary.");
 			await pi.prompt(FIX);
 			expect(modelsAsked(pi).join()).toMatch(/^worker,worker(,spare){2,}$/);
-			expect(pi.notes()).toMatchObject([{ text: expect.stringMatching(/spare:high takes over: acme\/worker is/) }]);
+			expect(pi.notes()).toMatchObject([{ text: expect.stringMatching(/spare:high takes over.*: acme\/worker is/) }]);
 		});
 
 		test("sends the spare its own key and level, and a refusal nowhere", async () => {
@@ -197,7 +197,8 @@ describe("a provider fault", () => {
 		});
 
 		test("passes over a login that cannot be refreshed", async () => {
-			const pi = await startAuto({ settings, ...EXPIRED_LOGIN });
+			const agentFiles = { ...EXPIRED_LOGIN.agentFiles, ...configured() };
+			const pi = await startAuto({ settings, ...EXPIRED_LOGIN, agentFiles });
 			await pi.prompt(FIX);
 			pi.writeAgentFile("model-routing.json", { roles: { routine: ["plan/claude:off", "acme/spare:high"] } });
 			await pi.prompt("/tiller budget");
