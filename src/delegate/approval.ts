@@ -2,9 +2,9 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { ConfigFile } from "../config/config-file.ts";
 import type { RoutingConfig } from "../config/routing.ts";
+import type { TakeTurn } from "../host/dialogs.ts";
 import { oneLine } from "../ui/say.ts";
 import type { Agent } from "./agents/agents.ts";
-import type { TakeTurn } from "./dialogs.ts";
 
 /** Resolves to why the agent may not run, if it may not. The reason holds nothing from the file. */
 export type Approve = (agent: Agent, ctx: ExtensionContext, signal: AbortSignal) => Promise<string | undefined>;

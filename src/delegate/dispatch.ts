@@ -6,6 +6,8 @@ import type { ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding
 import pLimit from "p-limit";
 import { lastRealReply } from "../branch/entries.ts";
 import { messageOf } from "../errors.ts";
+import { dialogTurns } from "../host/dialogs.ts";
+import type { SentRequest } from "../host/last-request.ts";
 import { oneLine } from "../ui/say.ts";
 import { type Admission, admit } from "./admit.ts";
 import { type Agent, readAgents } from "./agents/agents.ts";
@@ -13,10 +15,7 @@ import { projectApprovals } from "./approval.ts";
 import { type Background, superviseBackground } from "./background.ts";
 import { type Ending, hasEnded, queuedReport, type SubagentDetails } from "./child/report.ts";
 import { runChild } from "./child/run.ts";
-import { createChildProviders } from "./child/runtime.ts";
 import type { ChildSpec } from "./child/spec.ts";
-import { dialogTurns } from "./dialogs.ts";
-import type { SentRequest } from "./fork/last-request.ts";
 import type { Parent } from "./parent.ts";
 import { parentTools } from "./parent-tools.ts";
 import { reportProgress } from "./progress.ts";
@@ -47,7 +46,6 @@ export async function createDispatch(delegator: Delegator, session: ExtensionCon
 	const approve = projectApprovals(parent.routing, takeTurn);
 	const tools = parentTools(parent.pi, takeTurn);
 	const { deliver, close } = superviseBackground(parent.pi, session, registry);
-	const providers = await createChildProviders(session.modelRegistry);
 	const slots = pLimit(1);
 	// Loaded now, so that the first child need not wait for it.
 	await parent.models.selector();
@@ -79,11 +77,10 @@ export async function createDispatch(delegator: Delegator, session: ExtensionCon
 			config: parent.routing.config,
 			agents,
 			approve: oncePerAgent((agent) => approve(agent, ctx, signal)),
-			fork: request && { request, reply: reply?.message },
+			fork: request && reply && { request, reply: reply.message },
 			batch: call.chain ? undefined : reply?.id,
 		};
-		const run = (spec: ChildSpec, child: LiveChild) =>
-			slots(() => runChild(spec, child, { parent, ctx, tools, providers }));
+		const run = (spec: ChildSpec, child: LiveChild) => slots(() => runChild(spec, child, { parent, ctx, tools }));
 		const sequences = call.chain ? [steps] : steps.map((step) => [step]);
 		const starts = await Promise.all(sequences.map((sequence) => admitSequence(sequence, admission, run)));
 		for (const start of starts) void start();
@@ -107,7 +104,7 @@ function steer(registry: OpenRegistry, tasks: Task[], { chain }: SubagentCall): 
 	}
 	return tasks.map(({ resume = "", task }) => {
 		registry.steer(resume, task, "parent");
-		return `${resume} is still running, and will read this after its current turn.`;
+		return `${resume} has not ended, and will read this before its next turn.`;
 	});
 }
 

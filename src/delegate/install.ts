@@ -33,11 +33,16 @@ export function installDelegation(parent: Parent): Delegation {
 	const { pi } = parent;
 	const registry = createRegistry(pi);
 	let offered: OfferedTool | undefined;
+	let hasTried = false;
 
-	pi.on("session_start", async (_event, ctx) => {
-		if (offered || (!parent.routing.config.roles && findAgentFiles(ctx.cwd).length === 0)) return;
+	async function offer(_event: unknown, ctx: ExtensionContext): Promise<void> {
+		if (hasTried || (!parent.routing.config.roles && findAgentFiles(ctx.cwd).length === 0)) return;
+		hasTried = true;
 		offered = await (await loadTool()).offerTool(parent, registry, ctx);
-	});
+	}
+	pi.on("session_start", offer);
+	// The first agent file or role may be written while Pi runs.
+	pi.on("input", (event, ctx) => (ctx.isIdle() ? offer(event, ctx) : undefined));
 	pi.on("resources_discover", () => (offered ? { skillPaths: [SKILLS_DIR] } : undefined));
 
 	function workspaces(): OfferedTool["workspaces"] {

@@ -3,10 +3,10 @@ import { aborted } from "node:util";
 import type { AgentToolCallOutcome } from "@earendil-works/pi-agent-core";
 import type { ExtensionAPI, ExtensionToolContext, ToolInfo } from "@earendil-works/pi-coding-agent";
 import { BUILTIN_TOOLS, isPiTool } from "../host/builtin-tools.ts";
+import type { TakeTurn } from "../host/dialogs.ts";
 import { toolsForChildren } from "../host/lending.ts";
 import { oneLine } from "../ui/say.ts";
 import type { Agent } from "./agents/agents.ts";
-import type { TakeTurn } from "./dialogs.ts";
 
 interface ChildCall {
 	/** The child that the user should see as asking. */

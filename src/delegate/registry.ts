@@ -82,7 +82,7 @@ export function createRegistry(pi: ExtensionAPI): OpenRegistry {
 	}
 
 	function publish(report: ChildReport, event: ChildEvent): ChildReport {
-		known?.set(report.run, report);
+		runs().set(report.run, report);
 		if (event.type === "opened" || hasEnded(report)) pi.appendEntry(CHILD_ENTRY, report);
 		for (const listener of listeners) listener(report, event);
 		return report;
@@ -168,8 +168,8 @@ export function createRegistry(pi: ExtensionAPI): OpenRegistry {
 					publish(child.report, event);
 				},
 			};
+			runs().set(queued.run, queued);
 			live.set(queued.run, child);
-			known?.set(queued.run, queued);
 			return child;
 		},
 	};

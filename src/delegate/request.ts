@@ -41,8 +41,9 @@ export function withoutPlaceholders(value: unknown): unknown {
 			const items = field.map(withoutPlaceholders).filter((item) => item && !isBlankTask(item));
 			return items.length > 0 ? [[key, items]] : [];
 		}
-		const isBlank = typeof field === "string" ? !field.trim() : !field && !(key === "background" && field === false);
-		return isBlank ? [] : [[key, field]];
+		// In a field that we do not know, `false` or `0` may be a restriction, as in `network: false`.
+		const isUnset = field === null || (!field && key !== "background" && Object.hasOwn(SubagentCall.properties, key));
+		return isUnset || (typeof field === "string" && !field.trim()) ? [] : [[key, field]];
 	});
 	return Object.fromEntries(fields);
 }

@@ -1,6 +1,7 @@
 // Declares the `subagent` tool. What runs its calls is loaded while the first request is in flight.
 import type { ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { whileNextRequestIsInFlight } from "../host/idle.ts";
+import { rememberLastRequest } from "../host/last-request.ts";
 import { claimTool } from "../host/tools.ts";
 import { lazy } from "../lazy.ts";
 import { say } from "../ui/say.ts";
@@ -8,7 +9,6 @@ import { readAgents } from "./agents/agents.ts";
 import { listAgents } from "./agents/listing.ts";
 import type { SubagentDetails } from "./child/report.ts";
 import type { Dispatch } from "./dispatch.ts";
-import { rememberLastRequest } from "./fork/last-request.ts";
 import { type Parent, SUBAGENT_TOOL } from "./parent.ts";
 import type { OpenRegistry } from "./registry.ts";
 import { SubagentCall, withoutPlaceholders } from "./request.ts";

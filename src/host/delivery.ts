@@ -5,6 +5,7 @@
 // - a call's `ctx.executeTool` goes on working, gates included, after the call has returned;
 // - `turn_end` and `agent_before_settle` can append a message and ask for one more request;
 // - `isIdle()` is false during a compaction, beside which `triggerTurn` would start a run;
+// - `isIdle()` is true while a prompt is prepared, which only a private counter of the session tells;
 // - print and JSON modes exit once the run settles, and await `agent_before_settle` first.
 import { setTimeout as sleep } from "node:timers/promises";
 import type {
@@ -14,6 +15,7 @@ import type {
 	ExtensionAPI,
 	ExtensionContext,
 } from "@earendil-works/pi-coding-agent";
+import { parentSession } from "./parent-session.ts";
 
 /** How long a result waits for others to join it, and how often a busy parent is tried again. */
 const GATHER_MS = 100;
@@ -34,6 +36,7 @@ export function createDelivery<Result>(
 	ctx: ExtensionContext,
 	messageFor: (results: Result[]) => ResultsMessage,
 ): Delivery<Result> {
+	const session = parentSession(pi);
 	const expected = new Set<Promise<void>>();
 	const ready: Result[] = [];
 	let timer: NodeJS.Timeout | undefined;
@@ -71,8 +74,11 @@ export function createDelivery<Result>(
 		return append(event);
 	}
 
-	// Pi still looks idle while it prepares a prompt, and would reject that prompt if we woke it.
-	pi.on("input", () => void timer?.refresh());
+	/** Pi would reject a prompt that it is still preparing, if another run began meanwhile. */
+	function wakeIfIdle(): void {
+		if (ctx.isIdle() && !Reflect.get(session, "_promptPreflightCount")) pi.sendMessage(take(), { triggerTurn: true });
+	}
+
 	// The user asked for quiet, so results that the aborted run did not take are only stored.
 	pi.on("agent_settled", ({ aborted }) => {
 		if (aborted && ready.length > 0) pi.sendMessage(take(), { triggerTurn: false });
@@ -91,7 +97,7 @@ export function createDelivery<Result>(
 				if (isClosed) return;
 				ready.push(...arrived);
 				stopWatchingTurns ??= pi.on("turn_end", (turn) => (turn.outcome === "completed" ? append(turn) : undefined));
-				timer ??= setInterval(() => ctx.isIdle() && pi.sendMessage(take(), { triggerTurn: true }), GATHER_MS);
+				timer ??= setInterval(wakeIfIdle, GATHER_MS);
 			});
 			expected.add(arrival);
 		},

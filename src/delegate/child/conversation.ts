@@ -4,8 +4,8 @@ import { type AssistantMessage, contentText } from "@earendil-works/pi-ai";
 import type { SessionManager } from "@earendil-works/pi-coding-agent";
 import { formatModelRef } from "../../config/model-ref.ts";
 import { oneLine } from "../../ui/say.ts";
-import { copyConversation } from "../fork/fork.ts";
 import type { LiveChild } from "../registry.ts";
+import { copyConversation } from "./fork.ts";
 import { openSession } from "./session.ts";
 import type { Run } from "./spec.ts";
 import { newTranscript, openTranscript } from "./transcript.ts";
@@ -22,7 +22,7 @@ export async function converse(run: Run, child: LiveChild): Promise<string | und
 		signal,
 		messages: earlier?.buildSessionContext().messages ?? spec.fork?.request.messages,
 		mustFit: !earlier,
-		connect: run.providers.connect,
+		connect: () => {},
 		onModel(ref, note) {
 			emit({ type: "asked", model: formatModelRef(ref) });
 			if (note) emit({ type: "noted", note });
@@ -59,7 +59,7 @@ export async function converse(run: Run, child: LiveChild): Promise<string | und
 
 function firstTranscript({ spec: { id, fork }, ctx, workspace }: Run): SessionManager {
 	const transcript = newTranscript(ctx.sessionManager, id, workspace.cwd);
-	if (fork) copyConversation(transcript, fork.request, fork.reply);
+	if (fork) copyConversation(transcript, fork);
 	return transcript;
 }
 

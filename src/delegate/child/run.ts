@@ -1,6 +1,7 @@
 // Takes one child from the queue to its outcome: workspace, conversation, check, merge.
 import { messageOf } from "../../errors.ts";
 import { readBashResult } from "../../host/bash-result.ts";
+import { redactOutput } from "../../host/redaction.ts";
 import type { LiveChild } from "../registry.ts";
 import type { Workspace } from "../workspace/types.ts";
 import { converse } from "./conversation.ts";
@@ -54,12 +55,16 @@ export async function runChild(spec: ChildSpec, child: LiveChild, around: Surrou
 	emit({ type: "ended", outcome, reason: wasStopped ? stopped.reason : reason, at: Date.now() });
 }
 
-async function verify({ spec, workspace, tools, ctx, signal, emit }: Run, command: string): Promise<Check> {
+async function verify(run: Run, command: string): Promise<Check> {
+	const { spec, workspace, tools, parent, ctx, signal, emit } = run;
 	emit({ type: "acted", action: `checking: ${command}` });
 	const outcome = await workspace.check(spec.timeout ? { command, timeout: spec.timeout } : { command }, (input) =>
 		tools.run(ctx, { asker: spec.id, name: "bash", input, signal }),
 	);
 	const { exitCode, output } = readBashResult(outcome);
-	const tail = output.slice(-CHECK_TAIL.characters).toWellFormed().split("\n").slice(-CHECK_TAIL.lines);
+	// A background result is no tool result, so a mask for those would not see this output in it.
+	const needsMask = output !== "" && run.inBackground();
+	const shown = needsMask ? await redactOutput(parent.pi, ctx, output).catch(() => "") : output;
+	const tail = shown.slice(-CHECK_TAIL.characters).toWellFormed().split("\n").slice(-CHECK_TAIL.lines);
 	return { command, exitCode, output: tail.join("\n") };
 }

@@ -3,21 +3,19 @@
 import {
 	type AgentSession,
 	type BuildSystemPromptOptions,
-	createAgentSession,
 	type ExtensionAPI,
 	type SessionManager,
 	SettingsManager,
 	type ToolDefinition,
 	type ToolInfo,
 } from "@earendil-works/pi-coding-agent";
+import { createChildSession } from "../../host/child-session.ts";
 import { SKILLS_DIR } from "../../host/package.ts";
-import { streamChildThroughLayers } from "../../host/stream.ts";
 import { lazy } from "../../lazy.ts";
 import type { ChildModels } from "../../models/child.ts";
-import { followFork } from "../fork/fork.ts";
 import { borrowHooks } from "../hooks/borrow.ts";
 import type { ToolInput } from "../workspace/types.ts";
-import { emptyResources } from "./runtime.ts";
+import { followFork } from "./fork.ts";
 import type { Run } from "./spec.ts";
 
 const loadCallRules = lazy(() => import("../agents/calls.ts"));
@@ -31,26 +29,21 @@ export async function openSession(run: Run, transcript: SessionManager, choice: 
 		emit({ type: "noted", note: `ran without tools that the parent cannot lend: ${missing.join(", ")}` });
 
 	const names = granted.map(({ name }) => name);
-	const { loader, pi } = await emptyResources();
-	equip(pi, run, names);
-	run.providers.connect(model.provider);
-	const { session } = await createAgentSession({
+	const { session, pi } = await createChildSession(parent.pi, {
 		cwd: run.workspace.cwd,
 		model,
 		thinkingLevel: ref.thinking,
-		modelRuntime: run.providers.runtime,
 		settingsManager: SettingsManager.inMemory(
 			{ ...parent.pi.getSettings(), cacheWarming: "off" },
 			{ projectTrusted: ctx.isProjectTrusted() },
 		),
 		sessionManager: transcript,
-		resourceLoader: loader,
 		customTools: granted.map((tool) => proxyOf(tool, run)),
 		// Named, so that it gets no built-in tool of its own. The editor only calls the others.
 		tools: [...names, "str_replace_editor"],
 	});
+	equip(pi, run, names);
 	choice.equip(pi, session);
-	streamChildThroughLayers(pi, session);
 	// Not print mode, where notices go to stderr and would garble the parent's screen.
 	await session.bindExtensions({
 		mode: "rpc",
@@ -62,7 +55,7 @@ export async function openSession(run: Run, transcript: SessionManager, choice: 
 
 /** Registers the child's hooks. Other extensions' come last, so that they see what is sent. */
 function equip(pi: ExtensionAPI, run: Run, tools: string[]): void {
-	const { spec, ctx, parent, workspace, emit } = run;
+	const { spec, parent, workspace, emit } = run;
 	const isFork = spec.context === "fork";
 	const duty = `You are a subagent, and your last message is your report. ${workspace.instructions}`;
 	const instructions = [spec.agent.role, duty].filter(Boolean).join("\n\n");
@@ -72,7 +65,7 @@ function equip(pi: ExtensionAPI, run: Run, tools: string[]): void {
 		Object.assign(systemPromptOptions, promptFrom(parent.promptOptions(), instructions));
 	});
 	if (isFork) followFork(pi, { instructions, tools, note: (note) => emit({ type: "noted", note }) });
-	borrowHooks(pi, { parent, registry: ctx.modelRegistry, onFailure: run.fail });
+	borrowHooks(pi, parent, run.fail);
 }
 
 function promptFrom(parent: BuildSystemPromptOptions | undefined, own: string): Partial<BuildSystemPromptOptions> {

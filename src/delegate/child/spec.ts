@@ -1,14 +1,12 @@
 // Everything that is settled about a child before it starts, and what it is given to work with.
-import type { AssistantMessage } from "@earendil-works/pi-ai";
 import type { ExtensionToolContext } from "@earendil-works/pi-coding-agent";
 import type { ModelRef } from "../../config/model-ref.ts";
 import type { Agent } from "../agents/agents.ts";
-import type { SentRequest } from "../fork/last-request.ts";
 import type { Parent } from "../parent.ts";
 import type { ParentTools } from "../parent-tools.ts";
 import type { Workspace } from "../workspace/types.ts";
+import type { Fork } from "./fork.ts";
 import type { ChildReport, Emit } from "./report.ts";
-import type { ChildProviders } from "./runtime.ts";
 
 export type ChildSpec = Readonly<{
 	id: string;
@@ -20,8 +18,8 @@ export type ChildSpec = Readonly<{
 	/** Called when its turn comes, so that a worktree copies the tree as it is then. */
 	openWorkspace(): Promise<Workspace>;
 	context?: "fork";
-	/** What a new fork begins with: the parent's last request, and the reply that made the call. */
-	fork?: { request: SentRequest; reply?: AssistantMessage };
+	/** What a new fork begins with. */
+	fork?: Fork;
 	verify?: string;
 	/** In seconds. */
 	timeout?: number;
@@ -35,7 +33,6 @@ export interface Surroundings {
 	/** That of the call which started the child. */
 	ctx: ExtensionToolContext;
 	tools: ParentTools;
-	providers: ChildProviders;
 }
 
 /** A child at work. */

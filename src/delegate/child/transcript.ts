@@ -4,6 +4,9 @@ import { join } from "node:path";
 import { type ExtensionContext, SessionManager } from "@earendil-works/pi-coding-agent";
 import type { ChildReport } from "./report.ts";
 
+/** Marks, in a fork's transcript, where the parent's conversation ends and its own begins. */
+export const FORK_ENTRY = "tiller-fork";
+
 type ParentSession = ExtensionContext["sessionManager"];
 
 /** Global, because `/reload` evaluates this module again while an unsaved session lives on. */

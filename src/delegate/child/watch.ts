@@ -12,17 +12,20 @@ import type { Run } from "./spec.ts";
 /** The opening does these for many a healthy child, so the parent need not hear of them. */
 const ROUTINE_NOTES = ["asked-again", "held"];
 
-/** Text of this size beside a tool call says more than what the call is for. */
-const REPORT_BYTES = 200;
+/** A message under this size may be a remark. A longer one has something to say. */
+const REMARK_BYTES = 200;
 const POINTS_BACK =
 	/\b(?:above|earlier|previous(?:ly)?|preceding|already)\b|[如见以]上|上[面述文方一]|前[面文述]|刚才/i;
+const ANNOUNCES_A_STEP =
+	/\b(?:let me|let['’]s|I['’]ll|I will|I need to|going to)\b|^(?:now|next|first|\w+ing)\b|[:：…]$|让我|我[先来将再]|接下来|现在|正在/i;
 
 /** Returns a function that gives the newest reply. Disposing of the session ends the watch. */
 export function watchSession({ spec, emit, fail }: Run, session: AgentSession): () => AssistantMessage | undefined {
 	const { maxTurns = Number.POSITIVE_INFINITY } = spec.agent;
 	const spent: Record<string, Usage> = {};
 	let reply: AssistantMessage | undefined;
-	let besideLastCall = "";
+	/** The newest reply that had any text. */
+	let spoken: AssistantMessage | undefined;
 	let action = "";
 	let turns = 0;
 
@@ -41,10 +44,9 @@ export function watchSession({ spec, emit, fail }: Run, session: AgentSession): 
 		reply = message;
 		if (message.stopReason !== "error") turns++;
 		spend(authorOf(message), message.usage);
-		const text = contentText(message.content);
-		if (!text.trim()) return;
-		if (hasToolCall(message)) besideLastCall = text;
-		emit({ type: "answered", answer: onlyPointsAt(besideLastCall, text) ? `${besideLastCall}\n\n${text}` : text });
+		if (!contentText(message.content).trim()) return;
+		emit({ type: "answered", answer: answerOf(message, spoken) });
+		if (message.stopReason !== "error") spoken = message;
 	}
 
 	session.subscribe((event) => {
@@ -69,9 +71,13 @@ export function watchSession({ spec, emit, fail }: Run, session: AgentSession): 
 	return () => reply;
 }
 
-/** Some models write their report beside a last call, and then end with "See above." */
-function onlyPointsAt(earlier: string, final: string): boolean {
-	if (earlier === "" || earlier === final) return false;
-	const [before, after] = [Buffer.byteLength(earlier), Buffer.byteLength(final)];
-	return (before >= REPORT_BYTES && before > after) || (after < REPORT_BYTES && POINTS_BACK.test(final));
+/** Some models write their report beside a last call, and then end with "Done." or "See above." */
+function answerOf(last: AssistantMessage, earlier: AssistantMessage | undefined): string {
+	const [before, after] = [contentText(earlier?.content ?? ""), contentText(last.content)];
+	if (!earlier || before === after) return after;
+	const [sizeBefore, sizeAfter] = [Buffer.byteLength(before), Buffer.byteLength(after)];
+	const isPointedAt = sizeAfter < REMARK_BYTES && POINTS_BACK.test(after);
+	const isRemark = sizeBefore < REMARK_BYTES && ANNOUNCES_A_STEP.test(before.trim());
+	const saysMore = hasToolCall(earlier) && !isRemark && sizeBefore > sizeAfter;
+	return isPointedAt || saysMore ? `${before}\n\n${after}` : after;
 }

@@ -4,45 +4,36 @@
 // one copy could not be restored by the other. It calls the parent's live handlers instead.
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import { getCurrentSystemPrompt } from "@earendil-works/pi-ai";
-import type {
-	ExtensionAPI,
-	ExtensionContext,
-	ModelRegistry,
-	SessionBeforeCompactResult,
-} from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext, SessionBeforeCompactResult } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../errors.ts";
 import { applyContextHook } from "../../host/context-edits.ts";
 import { parentSession } from "../../host/parent-session.ts";
 import type { Parent } from "../parent.ts";
 import { followForcedPrompt } from "./forced-prompt.ts";
-import { type LentHook, lendersOf } from "./lenders.ts";
+import { type LentHook, namedExtensions } from "./lenders.ts";
 
 /** Calls one of the parent's handlers with the child's context. */
 type Call = <Result>(event: object) => Promise<Result | undefined>;
 
-export interface Borrowing {
-	parent: Parent;
-	/** The parent's, since a handler may ask a model that the child has no provider for. */
-	registry: ModelRegistry;
-	/** A hook failed, so the child has been aborted and must not be started again. */
-	onFailure(reason: string): void;
-}
-
-/** Call it after the child's own hooks are registered. Throws if the hooks cannot be lent. */
-export function borrowHooks(child: ExtensionAPI, { parent, registry, onFailure }: Borrowing): void {
+/**
+ * Call it after the child's own hooks are registered. Throws if the hooks cannot be lent.
+ * If one fails, the child is aborted, and `onFailure` must see that it is not started again.
+ */
+export function borrowHooks(child: ExtensionAPI, parent: Parent, onFailure: (reason: string) => void): void {
 	const session = parentSession(parent.pi);
 	const forced = parent.promptOptions()?.forceSystemPrompt;
+	const lenders = namedExtensions(parent.pi, parent.routing.config.exemptExtensions).filter(
+		({ isExempt }) => !isExempt,
+	);
 	let hasFailed = false;
 
 	/** Gives `use` each handler in turn. Resolves to whether what they were given may be sent. */
 	async function lend(hook: LentHook, ctx: ExtensionContext, use: (call: Call) => Promise<void>): Promise<boolean> {
-		const lentCtx = Object.create(ctx, { modelRegistry: { value: registry } });
-		const lenders = lendersOf(parent.pi, parent.routing.config.exemptExtensions).filter(({ isExempt }) => !isExempt);
 		for (const { name, handlers } of lenders) {
 			for (const handler of [...(handlers.get(hook) ?? [])]) {
 				if (hasFailed) return false;
 				try {
-					await use((async (event) => handler(event, lentCtx)) as Call);
+					await use((async (event) => handler(event, ctx)) as Call);
 				} catch (error) {
 					fail(ctx, `the ${hook} hook of ${name} could not be applied: ${messageOf(error)}. ${remedy(name)}`);
 				}
@@ -58,16 +49,16 @@ export function borrowHooks(child: ExtensionAPI, { parent, registry, onFailure }
 		ctx.abort();
 	}
 
-	async function editContext(event: { type: LentHook; messages: AgentMessage[] }, ctx: ExtensionContext) {
-		let { messages } = event;
-		const maySend = await lend(event.type, ctx, async (call) => {
-			messages = await applyContextHook((given) => call({ ...event, messages: given }), messages);
+	async function edited(type: LentHook, given: AgentMessage[], ctx: ExtensionContext): Promise<AgentMessage[]> {
+		let messages = given;
+		const maySend = await lend(type, ctx, async (call) => {
+			messages = await applyContextHook((messages) => call({ type, messages }), messages);
 		});
-		return { messages: maySend ? messages : messages.filter(({ role }) => role === "system") };
+		return maySend ? messages : messages.filter(({ role }) => role === "system");
 	}
 
-	child.on("context", editContext);
-	child.on("context_with_system", editContext);
+	child.on("context", async ({ type, messages }, ctx) => ({ messages: await edited(type, messages, ctx) }));
+	child.on("context_with_system", async ({ type, messages }, ctx) => ({ messages: await edited(type, messages, ctx) }));
 
 	child.on("message_end", async (event, ctx) => {
 		let { message } = event;
@@ -92,6 +83,12 @@ export function borrowHooks(child: ExtensionAPI, { parent, registry, onFailure }
 	});
 
 	child.on("session_before_compact", async (event, ctx) => {
+		// Pi would write the summary from messages that no context hook has seen.
+		for (const part of ["messagesToSummarize", "turnPrefixMessages"] as const) {
+			if (event.preparation[part].length === 0) continue;
+			const messages = await edited("context", structuredClone(event.preparation[part]), ctx);
+			event.preparation[part] = await edited("context_with_system", messages, ctx);
+		}
 		let result: SessionBeforeCompactResult | undefined;
 		const maySend = await lend(event.type, ctx, async (call) => {
 			if (!result?.cancel) result = (await call<SessionBeforeCompactResult>(event)) ?? result;

@@ -18,24 +18,28 @@ export type LentHook = (typeof LENT_HOOKS)[number];
 /** Folders and files whose names do not tell one extension from another. */
 const GENERIC_NAME = /^(?:index|main|src|dist|lib|extensions?)$/i;
 
-export interface Lender {
+interface NamedExtension {
 	/** What `exemptExtensions` calls it. */
 	name: string;
-	hooks: LentHook[];
 	isExempt: boolean;
 	handlers: Extension["handlers"];
 }
 
-/** The extensions that have a request hook now, in load order. Throws if Pi does not let us see them. */
-export function lendersOf(pi: ExtensionAPI, exempt: string[]): Lender[] {
-	return otherExtensions(pi).flatMap((extension) => {
-		const { handlers } = extension;
-		const hooks = LENT_HOOKS.filter((hook) => handlers.get(hook)?.length);
-		if (hooks.length === 0) return [];
+/** The other extensions, in load order. Throws if Pi does not let us see them. */
+export function namedExtensions(pi: ExtensionAPI, exempt: string[]): NamedExtension[] {
+	return otherExtensions(pi).map((extension) => {
+		const { handlers, path, sourceInfo } = extension;
 		const name = nameOf(extension);
-		const spellings = [name, extension.sourceInfo.source, extension.path, basename(extension.path)];
-		return { name, hooks, handlers, isExempt: spellings.some((spelling) => exempt.includes(spelling.toLowerCase())) };
+		const spellings = [name, sourceInfo.source, path, basename(path)];
+		return { name, handlers, isExempt: spellings.some((spelling) => exempt.includes(spelling.toLowerCase())) };
 	});
+}
+
+/** Those that have a request hook now. */
+export function lendersOf(pi: ExtensionAPI, exempt: string[]): (NamedExtension & { hooks: LentHook[] })[] {
+	return namedExtensions(pi, exempt)
+		.map((extension) => ({ ...extension, hooks: LENT_HOOKS.filter((hook) => extension.handlers.get(hook)?.length) }))
+		.filter(({ hooks }) => hooks.length > 0);
 }
 
 /** An npm package's name, or else the last telling part of the extension's path. */

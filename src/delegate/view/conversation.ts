@@ -3,7 +3,7 @@ import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import { contentText, type ToolCall } from "@earendil-works/pi-ai";
 import type { AgentSession, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { walkBack } from "../../branch/history.ts";
-import { FORK_ENTRY } from "../fork/entry.ts";
+import { FORK_ENTRY } from "../child/transcript.ts";
 import { type Line, type Lines, linesOf } from "./pager.ts";
 
 const FOLDED = { lines: 4, characters: 400 };

@@ -13,21 +13,30 @@ import {
 	type UserMessage,
 } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, SessionEntry, SessionManager } from "@earendil-works/pi-coding-agent";
-import { formatModelRef } from "../../config/model-ref.ts";
+import { authorOf } from "../../branch/entries.ts";
+import { formatModelRef, type ModelRef } from "../../config/model-ref.ts";
+import type { SentRequest } from "../../host/last-request.ts";
 import { addStreamLayer, type ModelRequest } from "../../host/stream.ts";
 import { totalUsage } from "../../models/usage.ts";
-import { FORK_ENTRY } from "./entry.ts";
-import type { SentRequest } from "./last-request.ts";
+import { FORK_ENTRY } from "./transcript.ts";
+
+export interface Fork {
+	request: SentRequest;
+	/** The answer to that request, which made the call. */
+	reply: AssistantMessage;
+}
 
 /** What the copied messages leave out of the parent's request. */
-interface ForkPoint extends Pick<SentRequest, "model" | "cacheKey"> {
+interface ForkPoint extends Pick<SentRequest, "cacheKey"> {
+	model: ModelRef;
 	/** With their places in the request. */
 	system: { index: number; message: SystemMessage }[];
 }
 
-/** Copies the conversation into a new child's empty transcript. `reply` is the one that made the call. */
-export function copyConversation(transcript: SessionManager, request: SentRequest, reply?: AssistantMessage): void {
-	const { model, cacheKey, messages } = request;
+/** Copies the conversation into a new child's empty transcript. */
+export function copyConversation(transcript: SessionManager, { request, reply }: Fork): void {
+	const { cacheKey, messages } = request;
+	const model = { ...authorOf(reply), thinking: reply.thinkingLevel ?? "off" };
 	const system: ForkPoint["system"] = [];
 	// The parent has paid for its own messages.
 	const { cost } = totalUsage([]);
@@ -37,7 +46,7 @@ export function copyConversation(transcript: SessionManager, request: SentReques
 		else transcript.appendMessage({ ...message, usage: { ...message.usage, cost } });
 	}
 	transcript.appendCustomEntry(FORK_ENTRY, { model, cacheKey, system } satisfies ForkPoint);
-	const answer = reply && contentText(reply.content).trim();
+	const answer = contentText(reply.content).trim();
 	// This has not been sent yet, so it goes through the child's hooks as a message of its own.
 	if (answer) transcript.appendCustomMessageEntry(FORK_ENTRY, `Said just before you were started:\n${answer}`, false);
 }
@@ -74,7 +83,7 @@ export function followFork(pi: ExtensionAPI, child: ForkedChild): void {
 }
 
 /** Undefined once the child has compacted, since its requests no longer begin with the copy. */
-function parentsRequestIn(branch: SessionEntry[]): SentRequest | undefined {
+function parentsRequestIn(branch: SessionEntry[]): (SentRequest & { model: ModelRef }) | undefined {
 	const at = branch.findIndex((entry) => entry.type === "custom" && entry.customType === FORK_ENTRY);
 	const entry = branch[at];
 	if (entry?.type !== "custom" || branch.some(({ type }) => type === "compaction")) return undefined;

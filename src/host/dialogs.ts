@@ -2,12 +2,16 @@
 //
 // Pi stacks dialogs and gives the keyboard to the newest, so a yes could land on the wrong
 // question. A child's call therefore waits while another is at the gates or any dialog is open.
+//
+// Pi does not say who opened a dialog. It does announce one in the async context of the call that
+// opened it, which names the child. Without that context a dialog has no label, and is taken to be
+// for the child that is at the gates.
 import { AsyncLocalStorage } from "node:async_hooks";
 import { addAbortListener } from "node:events";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import pLimit from "p-limit";
+import { guardQuestions, LABEL_WIDGET, type Questions } from "../ui/question.ts";
 import { oneLine } from "../ui/say.ts";
-import { guardQuestions, LABEL_WIDGET, type Questions } from "./view/question.ts";
 
 /** How long a tool that never reports progress is taken to be at the gates, if no dialog is open. */
 const GATE_GRACE_MS = 1000;
@@ -36,6 +40,8 @@ interface Caller extends Turn {
 interface Dialog {
 	/** The child whose work opened it. */
 	caller?: Caller;
+	/** The child was only at the gates at the time, as when a gate asks from a queue of its own. */
+	isGuess: boolean;
 	/** Only the terminal can cancel another extension's dialog. */
 	cancel?(): void;
 	/** Resolved once it has closed or its child has stopped. */
@@ -56,12 +62,12 @@ export function dialogTurns(pi: ExtensionAPI): TakeTurn {
 	}
 
 	pi.on("ui_prompt_start", ({ kind }, ctx) => {
-		const caller = callers.getStore();
-		const label = caller?.asker && oneLine(`This question is about subagent ${caller.asker}`);
-		// A gate that keeps its own queue of questions hides the caller, so guard those too.
-		const cancel = caller || atTheGates ? questions?.opened(kind, label) : undefined;
+		const known = callers.getStore();
+		const caller = known ?? atTheGates;
+		const label = known?.asker && oneLine(`This question is about subagent ${known.asker}`);
 		if (label && !questions) ctx.ui.setWidget(LABEL_WIDGET, [label]);
-		dialog = { caller, cancel, settled: Promise.withResolvers() };
+		const cancel = caller && questions?.opened(kind, label);
+		dialog = { caller, isGuess: !known, cancel, settled: Promise.withResolvers() };
 		if (caller?.signal.aborted) abandon(dialog);
 	});
 	pi.on("ui_prompt_end", (_event, ctx) => {
@@ -88,6 +94,8 @@ export function dialogTurns(pi: ExtensionAPI): TakeTurn {
 			};
 			const passed = () => {
 				stage = "passed";
+				// It got past the gates with that dialog still open, so the dialog is someone else's.
+				if (dialog?.isGuess && dialog.caller === caller) dialog.caller = undefined;
 				over.resolve();
 			};
 			const listener = addAbortListener(turn.signal, () => {
