@@ -102,17 +102,17 @@ function followBuilding(phase: Phase, message: Message, startsTask: boolean): Ph
 	return isSideJob && isLate && next.role === phase.role ? next : interrupt(next, dutyOf(message));
 }
 
-function keepsSpecialist({ role, isBrief }: Phase, message: Message, startsTask: boolean): boolean {
+function keepsSpecialist({ role, isBrief, hasImage }: Phase, message: Message, startsTask: boolean): boolean {
 	const { work, isSure, topic, newTask, form, failure, isShort } = message;
 	if (work === role) return true;
 	if (topic === "code" || isSure) return false;
 	if (role === "docs") {
-		const turnsToCode = topic === "look" || (topic && (failure || form === "order"));
+		const turnsToCode = topic === "look" || (topic && topic !== "plan" && (failure || form === "order"));
 		return topic === "prose" || !(isBrief || newTask || turnsToCode);
 	}
 	// Matching a picture goes on through "still off" and "a bit more to the left".
-	const adjusts = failure !== undefined || (isShort && form !== "question" && (!topic || topic === "look"));
-	return adjusts && !isBrief && !startsTask;
+	const adjusts = failure || (isShort && form !== "question" && (!topic || topic === "look"));
+	return adjusts && hasImage && !isBrief && !startsTask;
 }
 
 function isPlanning({ role, hold }: Phase): boolean {

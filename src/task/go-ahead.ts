@@ -2,13 +2,13 @@
 import { type Clause, findTerm } from "./clauses.ts";
 import type { Order } from "./orders.ts";
 import type { Request } from "./request.ts";
-import { has, mentions, type Term, termsOf } from "./terms.ts";
+import { has, isChinese, mentions, type Term, termsOf } from "./terms.ts";
 
 const CLOSING_LENGTH = 400;
 
 export function goesAhead({ clauses, terms }: Request, lastAnswer: string): boolean {
 	if (findTerm(clauses, "restraint")) return false;
-	if (clauses.some(ordersBuilding)) return true;
+	if (clauses.some(ordersBuilding) || followsPlan(clauses)) return true;
 	// "Yes" and "continue" mean whatever the answer before them offered.
 	const adds = clauses.some(({ question, orders }) => question || orders.some(({ verb }) => verb !== "proceed"));
 	const agrees = has(terms[0], "approval", "assent", "proceed") && !adds && !mentions(terms, "deferral", "negation");
@@ -26,9 +26,7 @@ function closingOf(answer: string): Term[][] {
 }
 
 function ordersBuilding({ terms, orders, question }: Clause): boolean {
-	const words = terms.filter(
-		(term) => has(term, "go") || !has(term, "filler", "joint", "approval", "particle", "lead"),
-	);
+	const words = terms.filter((term) => !isSmallWord(term));
 	const [head] = words;
 	const isWithheld =
 		question || mentions(words.slice(0, 2), "negation") || has(head, "condition") || mentions(terms, "deferral");
@@ -39,10 +37,21 @@ function ordersBuilding({ terms, orders, question }: Clause): boolean {
 	const isBrief = words.length <= 4;
 	if (has(head, "go") || (isBrief && mentions(words, "go"))) return true;
 	if (words.length === 1 && /^(?:go|start|改)$/.test(head?.text ?? "")) return true;
-	// "按这个方案做" and "照这个改" say to follow it.
-	const isFollowed = (isBrief && !mentions(words, "maintain")) || mentions(words.slice(1, 4), "blueprint", "recall");
-	if (/^[按照]/.test(head?.text ?? "") && isFollowed) return true;
 	return orders.some((order) => (isBrief || !order.isLoose) && carriesOut(order));
+}
+
+/** "Based on your plan, refactor the scheduler" and "按这个方案做" open by citing what to follow. */
+function followsPlan(clauses: Clause[]): boolean {
+	const words = clauses.flatMap(({ terms }) => terms).filter((term) => !isSmallWord(term));
+	const [head, ...rest] = words;
+	const cites = has(head, "source") && mentions(rest.slice(0, 4), "blueprint", "recall", "pronoun");
+	const orders = clauses.flatMap(({ orders }) => orders);
+	const acts = isChinese(head?.text ?? "") || orders.some(({ verb }) => verb !== "remove");
+	return cites && acts && !orders.some(asksForPlanning) && !clauses.some(({ question }) => question);
+}
+
+function isSmallWord(term: Term): boolean {
+	return has(term, "filler", "joint", "approval", "assent", "particle", "lead") && !has(term, "go");
 }
 
 /** "Go ahead and update the plan" and "go ahead and research it". */
@@ -51,9 +60,9 @@ function asksForPlanning({ term, object }: Order): boolean {
 }
 
 /** "Implement…", "build phase 1", or "write it", which names nothing but what was planned. */
-function carriesOut({ verb, term, rest }: Order): boolean {
-	if (verb === "implement") return !/^(?:finish|complete|完成)$/.test(term.text) || mentions(rest, "planPart");
-	if ((verb === "proceed" || term.text === "build") && has(rest[0], "planPart")) return true;
+function carriesOut({ verb, term, object, rest }: Order): boolean {
+	if (verb === "implement") return !/^(?:finish|complete|完成)$/.test(term.text) || !has(object, "blueprint", "prose");
+	if ((verb === "proceed" || term.text === "build") && mentions(rest.slice(0, 3), "planPart")) return true;
 	const isEmpty = (each: Term) => has(each, "pronoun", "filler", "article") || /^(?:code|代码)$/.test(each.text);
 	return has(term, "build", "write", "fix") && rest.every(isEmpty);
 }

@@ -8,13 +8,11 @@ import { type Request, readRequest } from "./request.ts";
 import { has, isNoun, mentions, type Term } from "./terms.ts";
 import { type WorkVerdict, workOf } from "./work.ts";
 
-type Certainty = "likely" | "sure";
-
 export interface Turn extends WorkVerdict {
 	/** It starts another task. One that is only "likely" names its own subject, but may adjust. */
-	newTask?: Certainty;
+	newTask?: "likely" | "sure";
 	/** It says, or shows with a pasted error, that the last attempt did not work. */
-	failure?: Certainty;
+	failure: boolean;
 	goesAhead: boolean;
 	/** The answer before it reported finished code, by whatever tool that was written. */
 	followsCode: boolean;
@@ -44,18 +42,14 @@ export function readTurn(text: string, lastAnswer: string): Turn {
 	const persists =
 		clauses.some(tellsOfSetback) || (words.length > 0 && words.every((term) => has(term, "persistence")));
 	const newTask = announcement ? "sure" : persists ? undefined : newTaskIn(clauses, pastedError);
-	const reports = clauses.filter(reportsDefect);
-	// A complaint that follows thanks is as often about something else.
-	const isPlain =
-		start === 0 && reports.some((clause) => (isShort && !clause.question) || mentions(clause.terms, "contrast"));
-	const isSure = persists || pastedError || isPlain;
-	const failure = isSure ? "sure" : reports.length > 0 ? "likely" : undefined;
+	// A complaint that follows "it works now" is about something else.
+	const complains = clauses.some(reportsDefect) && !mentions(terms, "success");
 	const verdict = workOf(request);
 	return {
 		...verdict,
 		isSure: verdict.isSure || (announcement && !has(announcement, "vague")),
 		newTask,
-		failure: newTask ? undefined : failure,
+		failure: !newTask && (persists || pastedError || complains),
 		goesAhead: goesAhead(request, isShort ? lastAnswer : ""),
 		followsCode: reportsFinishedCode(lastAnswer),
 		diagnoses:
@@ -67,11 +61,11 @@ export function readTurn(text: string, lastAnswer: string): Turn {
 }
 
 function isAcknowledgement({ terms }: Clause): boolean {
-	const isEmpty = (term: Term) => has(term, "approval", "filler", "pronoun", "particle", "predicate");
-	return mentions(terms, "approval") && terms.every(isEmpty);
+	const isEmpty = (term: Term) => has(term, "approval", "success", "filler", "pronoun", "particle", "predicate");
+	return mentions(terms, "approval", "success") && terms.every(isEmpty);
 }
 
-function newTaskIn(clauses: Clause[], pastedError: boolean): Certainty | undefined {
+function newTaskIn(clauses: Clause[], pastedError: boolean): Turn["newTask"] {
 	const works = ({ term, isLoose }: Order) => !isLoose && !has(term, "command", "proceed", "look", "read", "check");
 	const [first] = clauses;
 	const main = clauses.find(({ orders }) => orders.some(works));
@@ -110,14 +104,14 @@ function tellsOfSetback(clause: Clause): boolean {
 	const marker = terms.find((term) => has(term, "persistence"));
 	if (mentions(terms, "condition") || orders.some(({ term }) => term.text === "use")) return false;
 	if (mentions(terms, "setback") || (marker && defectsIn(clause).some((term) => term !== marker))) return true;
-	const states = orders.length === 0 && !question && !mentions(terms, "wish", "lead", "build", "approval", "content");
-	return states && terms.length > 1 && has(marker, "doubt");
+	if (!marker || !has(marker, "doubt") || terms.length === 1 || orders.length > 0 || question) return false;
+	return !mentions(terms.slice(terms.indexOf(marker)), "wish", "lead", "build", "approval", "success", "opinion");
 }
 
 /** A word such as "not" counts only where it is set against what was expected: "but it's not…". */
 function reportsDefect(clause: Clause): boolean {
 	const { terms, orders, question } = clause;
-	if (orders.some(({ isLoose }) => !isLoose) || mentions(terms, "wish", "content")) return false;
+	if (orders.some(({ isLoose }) => !isLoose) || mentions(terms, "wish", "success", "opinion")) return false;
 	if (question && !/^(?:why|为)/.test(question.text)) return false;
 	return defectsIn(clause).some((term) => has(term, "defect") || mentions(terms, "contrast"));
 }

@@ -39,15 +39,15 @@ function planning({ clauses, pastedError }: Request, orders: Order[]): WorkVerdi
 	// "Think it through and implement it" wants the result, not a plan.
 	const builds = firm.some(({ term }) => has(term, "implement", "fix")) && !isRestrained;
 	if (builds && firm[0]?.verb === "implement") return undefined;
-	for (const [at, { verb, term, object }] of firm.entries()) {
+	for (const [at, { verb, term, object, rest }] of firm.entries()) {
 		// Deep in a list of orders, planning is one step of a build.
 		if (at > 3 && at < firm.length - 1) continue;
+		const designs = verb === "design" && at === 0 && !has(object, "interface") && !has(rest[0], "pronoun");
+		if (verb === "plan" || designs) return verdict("plan", "planning", term, !builds);
 		if (has(object, "blueprint") && !has(term, "implement", "fix", "remove", "maintain", "telling")) {
-			const drafts = has(term, "plan", "design", "write", "giving") || (verb === "build" && !has(term, "adding"));
+			const drafts = has(term, "design", "write", "giving") || (verb === "build" && !has(term, "adding"));
 			return verdict("plan", "planning", object, isRestrained || (drafts && !builds));
 		}
-		const designs = verb === "design" && at === 0 && !has(object, "interface");
-		if (verb === "plan" || designs) return verdict("plan", "planning", term, !builds);
 	}
 	// Asking what to do about a defect is debugging.
 	if (pastedError || ((builds || clauses.length < 4) && findTerm(clauses, "defect"))) return undefined;

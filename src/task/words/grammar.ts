@@ -28,7 +28,7 @@ export const GRAMMAR = {
 	predicate: `is, are, was, were, has, isnt, is not, arent, are not, does, doesnt, does not, doesnt work, isnt working,
 		fails, failed, failing, keeps, not working, crashes, seems, should, wont, is missing, is empty, is blank, throws,
 		hangs, do not show, does not show, do not reflect, do not load, does not load`,
-	speaker: `i, we, you, they, im, ive, weve, user, users, youre, 我, 我们, 你`,
+	speaker: `i, we, you, they, im, ive, weve, user, users, youre, i will, ill, 我, 我们, 你`,
 	preposition: `in, on, at, for, with, of, into, by, about, from, to, 把, 将, 给, 对, 在, 用`,
 	/** Says nothing, and leaves the next word at the head of its clause. */
 	filler: `ok, okay, alright, so, now, just, first, next, finally, also, well, hey, hi, hello, great, good, cool, nice,
@@ -44,9 +44,9 @@ export const GRAMMAR = {
 		方便, 便于, 以便, 为了`,
 	/** What follows is material to work from, not the thing to work on. */
 	source: `based on, according to, as per, per, from, following, using, like, described in, outlined in, against,
-		given, 根据, 按照, 依照, 依据, 参考, 参照, 基于, 按`,
+		given, 根据, 按照, 依照, 依据, 参考, 参照, 基于, 按, 照`,
 	negation: `dont, do not, never, no need to, not, before you, before we, 不要, 不用, 不需要, 无需, 别, 不必, 请勿,
-		不许, 禁止`,
+		不许, 禁止, 不急着`,
 	/** What follows in a Chinese clause is past, absent or a purpose, and so no order. */
 	aside: `已经, 已, 刚, 之前, 没有, 还没, 不再, 方便, 便于, 以便, 用于, 用来, 为了`,
 	/** Ends a Chinese phrase that only says when something happens. */

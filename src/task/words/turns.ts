@@ -6,12 +6,12 @@ export const TURNS = {
 		下一个任务, 另一个任务, 换个话题, 换个任务, 另一件事, 新需求, 题外话, 另一个问题`,
 	/** Cues that are as common in passing remarks, and so never move a conversation on their own. */
 	vague: `think about, think through, discuss, decide, break down, weigh, approach, strategy, spec, sometimes,
-		occasionally, over and over, keep having, root cause, move on to, moving on, something else, separately, 讨论, 探讨,
-		想想, 聊聊, 商量, 拆解, 有时, 有时候, 全面, 从头, 另一个问题`,
+		occasionally, over and over, keep having, root cause, move on to, moving on, something else, separately, outline,
+		讨论, 探讨, 想想, 聊聊, 商量, 拆解, 有时, 有时候, 全面, 从头, 另一个问题`,
 	/** Closes the work in hand. */
-	approval: `fixed it, ok, okay, alright, great, good, nice, cool, perfect, awesome, excellent, thanks, thank you,
-		works, worked, looks good, lgtm, done, all good, good plan, great plan, nice plan, thats it, 好, 好的, 很好, 不错,
-		谢谢, 可以了, 没问题, 搞定, 好了, 解决了, 完美`,
+	approval: `ok, okay, alright, great, good, nice, cool, perfect, awesome, excellent, thanks, thank you, looks good,
+		lgtm, done, all good, good plan, great plan, nice plan, thats it, 好, 好的, 很好, 不错, 谢谢, 可以了, 没问题, 搞定,
+		好了, 解决了, 完美`,
 	assent: `yes, yeah, yep, yup, y, k, sure, sounds good, agreed, approved, please, option, 是, 是的, 对, 行, 嗯, 可以,
 		同意, 确认, 要, 需要`,
 	/** Orders a plan to be carried out. */
@@ -21,9 +21,11 @@ export const TURNS = {
 		to implementation, execute, execute the plan, carry out, carry it out, ship it, build it, code it, make it so,
 		make it happen, make the changes, make those changes, make these changes, do phase, do step, follow the plan,
 		get coding, kick it off, lets roll, follow your plan, apply it, apply the changes, make the change,
-		put the plan into action, with the implementation, do the first, do 1, tackle, take the first, 开始, 开始吧, 做吧,
-		动手, 动工, 开工, 开干, 开搞, 执行, 实施, 照做, 照办, 这么做, 这样做, 这么办, 这么改, 这样改, 先做, 搞起, 干吧,
-		做了`,
+		put the plan into action, with the implementation, do the first, do 1, tackle, take the first, get this done,
+		get it done, get on it, roll it out, green light, do steps, work through the plan, move on to implementation,
+		start implementation, as you described, as you suggested, as you proposed, as planned, apply your recommendations,
+		apply your suggestions, 开始, 开始吧, 做吧, 动手, 动工, 开工, 开干, 开搞, 执行, 实施, 照做, 照办, 这么做, 这样做,
+		这么办, 这么改, 这样改, 先做, 搞起, 干吧, 做了, 全做, 都做`,
 	/** Puts the work off. */
 	deferral: `yet, later, wait, hold on, instead, 等等, 稍后, 暂时, 先不, 先别, 之前`,
 	/** With these, or a question, an answer offers the next step. */
@@ -39,17 +41,21 @@ export const TURNS = {
 		didnt work, did not work, doesnt help, didnt help, did not help, didnt fix, did not fix, not fixed, no luck,
 		no change, nothing changed, no difference, same error, same issue, same problem, same result, same failure,
 		same thing happens, exact same, that broke, you broke, made it worse, persists, still the same, didnt do it,
-		doesnt fix, does not fix, 没改好, 没修好, 没解决, 没有解决, 未解决, 没变化, 没有变化, 还是一样, 还是这样, 还是有,
-		老样子, 同样的错, 一样的错, 同样的问题, 一样的问题, 依旧如此, 没用, 没有用, 没变`,
+		doesnt fix, does not fix, worked before, no dice, is not fixed, 没改好, 没修好, 没解决, 没有解决, 未解决, 没变化,
+		没有变化, 还是一样, 还是这样, 还是有, 老样子, 同样的错, 一样的错, 同样的问题, 一样的问题, 依旧如此, 没用, 没有用,
+		没变`,
 	/** Goes wrong in a program that runs, and never in a plan. */
 	symptom: `error, same error, crash, crashes, crashing, failing, 报错, 崩溃, 同样的错, 一样的错`,
 	/** Hunts for the cause of a defect. */
 	diagnosis: `logging, log, logs, the cause, failing, debug, 日志, 原因, 排查`,
 	/** Beside a defect, says that it is not a new one. */
 	persistence: `still, again, same, same thing, nope, keep getting, 还是, 仍然, 依然, 依旧, 仍, 又, 还, 还在, 一样`,
-	/** Beside a word for a defect, says that all is well. */
-	content: `works, worked, is gone, are gone, is fixed, pass, passes, need, want, think, prefer, 可以了, 好了, 解决了,
-		正常了, 算了, 觉得, 不报错, 没报错, 没有报错, 一个问题, 有个问题`,
+	/** Says that the last attempt worked, or was not to blame. */
+	success: `works, worked, fixed it, is working, its working, working now, now working, is gone, are gone, is fixed,
+		pass, passes, no longer crashes, no longer fails, doesnt crash, no errors, no more errors, my bad, my mistake,
+		my fault, on my side, 可以了, 好了, 解决了, 正常了, 成功了, 通过了, 不报错, 没报错, 没有报错`,
+	/** Beside a word for a defect, makes it a wish or a view and not a report. */
+	opinion: `need, want, think, prefer, 算了, 觉得, 还是想, 还是要, 一个问题, 有个问题`,
 	/** Steers the work in hand when it opens a message. */
 	steering: `also, and, but, however, no, nope, wait, actually, oops, hmm, oh, sorry, hold on, yes, yeah, yep, sure,
 		just, only, plus, or, then, dont, do not, not, never mind, nevermind, almost, same, what about, how about, one more,
@@ -70,7 +76,8 @@ export const TURNS = {
 		刚刚, 上面, 上述, 你说的, 你写的, 你改的, 我是说, 我的意思, 剩下, 剩余, 其余, 同样, 改回, 第一个, 第二个, 第一种,
 		第二种, 方案一, 方案二, 这个方案, 这样, 你的修改, 你的代码, 你的方案, 你刚, 一点, 稍微, 还是, 也, 大一点, 小一点,
 		宽一点, 窄一点, 深一点, 浅一点, 以上, 前面的, 你给的, 你提的, 你提出, 你提到, 你的建议, 你建议的, 你的分析, 你改了,
-		相关结论, 这些问题, 这一行, 这行, 这三个, 这两个, 这几个, 新问题, 对吧, 上一步, 上一条, 上次, 还没, 新增的, 也要`,
+		相关结论, 这些问题, 这一行, 这行, 这三个, 这两个, 这几个, 新问题, 对吧, 上一步, 上一条, 上次, 还没, 新增的, 也要,
+		你之前`,
 	/** The pronouns that may also stand before a noun. */
 	demonstrative: `this, these, 这, 这个, 这些`,
 	pronoun: `it, its, that, thats, this, them, they, those, these, here, both, one, 它, 它们, 这, 这个, 那个, 这些, 那些,
