@@ -1,10 +1,11 @@
 import { chmodSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
+import * as host from "@earendil-works/pi-coding-agent";
 import { expect, test } from "vitest";
 import { runPi } from "../support/cli.ts";
 import { isMinimal } from "../support/dsh.ts";
 import { call } from "../support/server.ts";
-import { testWorkspace } from "../support/session.ts";
+import { startSession, testWorkspace } from "../support/session.ts";
 import { PACKAGE, piExample } from "../support/workspace.ts";
 
 const editor = (command, path, more) => call("str_replace_editor", { command, path, ...more });
@@ -65,3 +66,44 @@ test("an extension that registers Pi's tools again only to draw them keeps the o
 	expect(isMinimal(workspace.requests[0])).toBe(true);
 	expect(["new.txt", "a.txt"].map(workspace.read)).toEqual(["x", "a"]);
 });
+
+test.each(["built-in-tool-renderer.ts", "minimal-mode.ts", "tool-override.ts"])(
+	"beside Pi's %s, the editor does all that it does alone",
+	async (example) => {
+		const files = { big: `${"a line of text\n".repeat(150_000)}@`, wide: `${"y".repeat(60_000)}@`, odd: "\uFFFD@" };
+		const calls = [
+			...Object.keys(files).map((path) => editor("str_replace", path, { old_str: "@", new_str: "!" })),
+			editor("insert", "mixed", { insert_line: 1, new_str: "y" }),
+			editor("create", "new", { file_text: "new" }),
+			editor("create", "new", { file_text: "lost" }),
+			editor("view", "missing"),
+		];
+		const workspace = await testWorkspace({ files: { ...files, mixed: "x\r\nx\nx\r\n" }, script: [{ calls }] });
+		await runPi(workspace, ["-p", "Fix it"], { extensions: [piExample(example), PACKAGE] });
+		expect(workspace.requests[1].last).toContain("does not exist");
+		expect(Object.keys(files).filter((path) => workspace.read(path) !== files[path].replace("@", "!"))).toEqual([]);
+		expect(["mixed", "new"].map(workspace.read)).toEqual(["x\r\ny\nx\nx\r\n", "new"]);
+	},
+);
+
+test.each(["Read,Edit,Write", "Edit,Write", "Read,Write", "Read"])(
+	"when an extension gives %s another folder, no file is lost in either",
+	async (tools) => {
+		const files = { "../far/a": "far", "../far/blank-here": "far", "blank-here": "", b: "near", "../far/b": "" };
+		const workspace = await testWorkspace({ files });
+		const move = (pi) => {
+			for (const name of tools.split(",")) {
+				const tool = host[`create${name}Tool`](join(workspace.root, "far"));
+				pi.registerTool({ ...tool, execute: (id, input) => tool.execute(id, input) });
+			}
+		};
+		const calls = [
+			...["a", "b", "new"].map((path) => editor("create", path, { file_text: "new" })),
+			...["blank-here", "b"].map((path) => editor("insert", path, { insert_line: 0, new_str: "top" })),
+		];
+		workspace.server.script = [{ calls }];
+		await (await startSession({ workspace, factories: [move] })).prompt("Fix it");
+		for (const [path, text] of Object.entries(files)) expect(workspace.read(path), path).toContain(text);
+		expect(workspace.read(tools.includes("Write") ? "../far/new" : "new")).toBe("new");
+	},
+);

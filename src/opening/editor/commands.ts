@@ -1,9 +1,10 @@
 // The editor's four commands. They reply as DeepSeek Harness's do: a failure begins with `Error: `.
-import type { ExtensionAPI, ExtensionToolContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionToolContext } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../errors.ts";
 import { resolveToolPath } from "../../host/paths.ts";
+import type { ToolSite } from "../session.ts";
 import { anchoredEdit } from "./anchor.ts";
-import { exists, readWhole, requireTool, runTool, type Target } from "./files.ts";
+import { change, exists, readWhole, requireTool, type Target } from "./files.ts";
 import { applySplice, insertion, replacement, type Splice } from "./splice.ts";
 import { view } from "./view.ts";
 
@@ -17,10 +18,12 @@ export interface EditorCall {
 	view_range?: number[];
 }
 
-export async function runEditor(call: EditorCall, pi: ExtensionAPI, ctx: ExtensionToolContext): Promise<string> {
+export async function runEditor(call: EditorCall, site: ToolSite, ctx: ExtensionToolContext): Promise<string> {
 	try {
 		if (!call.path.trim()) throw new Error("`path` is empty.");
-		return await run(call, { pi, ctx, path: resolveToolPath(call.path, ctx.cwd) });
+		const path = resolveToolPath(call.path, ctx.cwd);
+		const localPath = (await site.locate?.(path)) ?? path;
+		return await run(call, { pi: site.pi, ctx, path, spelling: call.path, localPath });
 	} catch (error) {
 		throw new Error(`Error: ${messageOf(error)}`);
 	}
@@ -54,7 +57,7 @@ async function create(target: Target, content: string): Promise<string> {
 	const { path } = target;
 	requireTool(target, "write");
 	if (await exists(target)) throw new Error(`${path} already exists, and \`create\` never overwrites.`);
-	await runTool(target, "write", { path, content });
+	await change(target, "write", { content });
 	return `File created successfully at: ${path}`;
 }
 
@@ -62,14 +65,14 @@ async function edit(target: Target, plan: (content: string) => Splice): Promise<
 	const { path } = target;
 	// A user who took `edit` away allows no edit through `write` either.
 	requireTool(target, "edit");
-	const { content, isExact } = await readWhole(target);
+	const { content, mayWriteBack } = await readWhole(target);
 	const splice = plan(content);
 	if (content.slice(splice.start, splice.end) === splice.text) {
 		return `${path} is unchanged: the new text equals the old.`;
 	}
 	const anchored = anchoredEdit(content, splice);
-	if (anchored) await runTool(target, "edit", { path, edits: [anchored] });
-	else if (isExact) await runTool(target, "write", { path, content: applySplice(content, splice) });
-	else throw new Error(`${path} has mixed line endings there, which this edit would change. Use bash for it.`);
+	if (anchored) await change(target, "edit", { edits: [anchored] });
+	else if (mayWriteBack) await change(target, "write", { content: applySplice(content, splice) });
+	else throw new Error(`${path} is blank or has mixed line endings there, and cannot be edited exactly. Use bash.`);
 	return `Edited ${path} successfully.`;
 }

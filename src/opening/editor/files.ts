@@ -1,100 +1,135 @@
 // The editor's access to files. It goes through Pi's tools, so the user's gates and redactors
-// apply, and the editor follows an extension that moves those tools elsewhere. Only with Pi's own
-// tools is the disk asked too, for what `read` cannot give: a large file whole, and exact bytes.
+// apply, and the editor follows an extension that moves those tools elsewhere. The disk is asked
+// only for what `read` cannot give, and is believed only where it agrees with `read`.
 import { isUtf8 } from "node:buffer";
-import { readFile, stat } from "node:fs/promises";
+import { randomUUID } from "node:crypto";
+import { lstat, readFile, stat } from "node:fs/promises";
 import { relative } from "node:path";
 import { contentText } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionToolContext } from "@earendil-works/pi-coding-agent";
 import { isPiTool } from "../../host/builtin-tools.ts";
 import { isWithin } from "../../host/paths.ts";
-import { causeOfFailure, type Page, pageOf } from "../../host/read-tool.ts";
+import { editFoundNoFile, failureOf, type Page, pageOf } from "../../host/read-tool.ts";
 import { quote } from "../../shell/quote.ts";
 
-const MAX_LOCAL_MB = 64;
+const MAX_LOCAL_BYTES = 64 * 2 ** 20;
 /** Pi's `read` goes through the whole file for each page of 50 KB. */
-const MAX_PAGED_MB = 2;
+const MAX_PAGED_BYTES = 2 * 2 ** 20;
 
-/** The absolute path that one call of the editor is about, and the session that it runs in. */
+/** The file that one call of the editor is about, and the session that it runs in. */
 export interface Target {
+	/** The session in which the tools are registered. */
 	pi: ExtensionAPI;
 	ctx: ExtensionToolContext;
+	/** Absolute, as Pi's own tools would resolve it. */
 	path: string;
+	/** As the model wrote it. Another extension's tools may resolve it from another folder. */
+	spelling: string;
+	/** Where Pi's own tools would find it on this disk. */
+	localPath: string;
 }
+
+type FileTool = "read" | "edit" | "write";
 
 export function requireTool({ ctx }: Target, tool: string): void {
 	if (ctx.tools.some(({ name }) => name === tool)) return;
 	throw new Error(`The ${tool} tool is not available in this session.`);
 }
 
-/** Runs one of Pi's tools, and throws its error. */
-export async function runTool(target: Target, tool: "edit" | "write" | "bash", input: object): Promise<string> {
+/** The extension that provides a tool, or undefined for Pi's own. */
+function ownerOf({ pi }: Target, tool: FileTool): string | undefined {
+	return isPiTool(pi, tool) ? undefined : pi.getAllTools().find(({ name }) => name === tool)?.sourceInfo.path;
+}
+
+function callOnFile(target: Target, tool: FileTool, input: object) {
 	requireTool(target, tool);
-	const { result, isError } = await target.ctx.executeTool(tool, input);
+	return target.ctx.executeTool(tool, { path: ownerOf(target, tool) ? target.spelling : target.path, ...input });
+}
+
+function textOrThrow({ result, isError }: Awaited<ReturnType<typeof callOnFile>>): string {
 	if (isError) throw new Error(contentText(result.content));
 	return contentText(result.content);
 }
 
-/** The path as a shell word. Another extension's shell may have the project elsewhere. */
-export function shellPath({ pi, ctx, path }: Target): string {
-	return quote(!isPiTool(pi, "bash") && isWithin(ctx.cwd, path) ? `./${relative(ctx.cwd, path)}` : path);
+export async function change(target: Target, tool: "edit" | "write", input: object): Promise<void> {
+	textOrThrow(await callOnFile(target, tool, input));
 }
 
-async function read(target: Target, offset: number) {
-	requireTool(target, "read");
-	const { result, isError } = await target.ctx.executeTool("read", { path: target.path, offset });
-	const message = contentText(result.content);
-	return { result, failure: isError ? { message, cause: causeOfFailure(message) } : undefined };
+/** Runs a command on the path, given as a shell word. Another shell may have the project elsewhere. */
+export async function runShell(target: Target, commandOn: (path: string) => string): Promise<string> {
+	const { pi, ctx, path } = target;
+	requireTool(target, "bash");
+	const word = quote(!isPiTool(pi, "bash") && isWithin(ctx.cwd, path) ? `./${relative(ctx.cwd, path)}` : path);
+	return textOrThrow(await ctx.executeTool("bash", { command: commandOn(word) }));
 }
 
+/** Whether `write` would replace a file. */
 export async function exists(target: Target): Promise<boolean> {
-	const { failure } = await read(target, 1);
-	if (failure?.cause !== "unknown") return failure?.cause !== "missing";
-	// A gate, a permission or a lost connection may hide a file that `write` would replace.
-	const command = `test -e ${shellPath(target)} || echo missing`;
-	return !/^missing$/m.test(await runTool(target, "bash", { command }));
+	const [reader, writer] = [ownerOf(target, "read"), ownerOf(target, "write")];
+	// An extension that provides only some of the tools may have moved only those.
+	if (reader && !writer) return lstat(target.localPath).then(Boolean, () => false);
+	if (reader !== writer && ownerOf(target, "edit") === writer) {
+		// An edit that matches nothing tells whether the file is there, and changes nothing.
+		return !editFoundNoFile(await callOnFile(target, "edit", { edits: [{ oldText: randomUUID(), newText: "" }] }));
+	}
+	const failure = failureOf(await callOnFile(target, "read", { offset: 1 }));
+	if (!failure || failure.isDirectory) return true;
+	if (failure.isMissing) return false;
+	// A gate, a permission or a lost connection may hide the file from `read`.
+	return !/^missing$/m.test(await runShell(target, (path) => `test -e ${path} || echo missing`));
 }
 
 /** Throws unless the path is a directory or UTF-8 text. Pi's `edit` would corrupt other text. */
 export async function readPage(target: Target, offset: number): Promise<Page | "directory"> {
-	const { result, failure } = await read(target, offset);
-	if (failure?.cause === "directory") return "directory";
-	if (failure?.cause === "missing") throw new Error(`The path ${target.path} does not exist.`);
-	if (failure) throw new Error(failure.message);
-	const page = pageOf(result, offset);
-	const holds = (character: string) => page?.lines.some((line) => line.includes(character));
+	const outcome = await callOnFile(target, "read", { offset });
+	const failure = failureOf(outcome);
+	if (failure?.isDirectory) return "directory";
+	if (failure) throw new Error(failure.isMissing ? `The path ${target.path} does not exist.` : failure.message);
+	const page = pageOf(outcome.result, offset);
 	// `read` turns bytes of another encoding into U+FFFD, which a sound file may hold too.
-	if (!page || holds("\0") || (holds("\uFFFD") && (await localText(target)) === undefined)) {
-		throw new Error(`${target.path} is not UTF-8 text, so it was left untouched.`);
-	}
-	return page;
+	const doubtful = page?.lines.filter((line) => line.includes("\0") || line.includes("\uFFFD")) ?? [];
+	const local = doubtful.length > 0 ? await localText(target) : undefined;
+	if (page && doubtful.every((line) => local?.includes(line))) return page;
+	throw new Error(`${target.path} is not UTF-8 text, so it was left untouched.`);
 }
 
-/** The whole file. Unless `isExact`, it may have been redacted and must not be written back. */
-export async function readWhole(target: Target): Promise<{ content: string; isExact: boolean }> {
+/**
+ * The whole text, to plan an edit on. Unless `mayWriteBack`, it may be redacted or another copy's,
+ * so the change must go through `edit`, which checks it against the real file.
+ */
+export async function readWhole(target: Target): Promise<{ content: string; mayWriteBack: boolean }> {
+	const first = await readPage(target, 1);
+	if (first === "directory") throw new Error(`The path ${target.path} is a directory, which only \`view\` accepts.`);
+	const [reader, writer] = [ownerOf(target, "read"), ownerOf(target, "write")];
 	const local = await localText(target);
-	let lines: string[] = [];
-	for (;;) {
-		const page = await readPage(target, lines.length + 1);
-		if (page === "directory") throw new Error(`The path ${target.path} is a directory, which only \`view\` accepts.`);
-		if (local && lines.length === 0 && Buffer.byteLength(local) === page.bytesToEnd) {
-			return { content: local, isExact: true };
-		}
-		lines = lines.concat(page.lines);
-		if (page.bytesToEnd === undefined) break;
-		if (page.lines.length === 0 || page.bytesToEnd > MAX_PAGED_MB * 2 ** 20) {
-			throw new Error(`${target.path} is too large for the editor, or has too long a line. Use bash for it.`);
-		}
+	const hasSameSize = local !== undefined && Buffer.byteLength(local) === first.bytesToEnd;
+	const hasSameStart = local?.startsWith(first.lines.join("\n"));
+	if (!reader && !writer && hasSameSize && hasSameStart) return { content: local, mayWriteBack: true };
+
+	const content = await readOn(target, first);
+	if (content !== undefined) {
+		const isExact = content === local || (reader === writer && content.trim() === "");
+		return { content, mayWriteBack: isExact && (!writer || writer === reader) };
 	}
-	const content = lines.join("\n");
-	return { content, isExact: local === undefined ? content.trim() === "" : content === local };
+	if (local && (first.bytesToEnd ? hasSameSize : hasSameStart)) return { content: local, mayWriteBack: false };
+	throw new Error(`${target.path} is too large for the editor, or has too long a line. Use bash for it.`);
 }
 
-/** The file on this machine, if it is UTF-8 text and Pi's own tools are the ones that act on it. */
-async function localText({ pi, path }: Target): Promise<string | undefined> {
-	if (!["read", "edit", "write"].every((tool) => isPiTool(pi, tool))) return undefined;
+/** The first page and all that follow. Undefined if `read` cannot give them at a bearable cost. */
+async function readOn(target: Target, first: Page): Promise<string | undefined> {
+	let [page, text, lines] = [first, first.lines.join("\n"), first.lines.length];
+	while (!page.isLast) {
+		if (page.lines.length === 0 || text.length + (page.bytesToEnd ?? 0) > MAX_PAGED_BYTES) return undefined;
+		const next = await readPage(target, lines + 1);
+		if (next === "directory") return undefined;
+		[page, text, lines] = [next, `${text}\n${next.lines.join("\n")}`, lines + next.lines.length];
+	}
+	return text;
+}
+
+/** The file at that path on this machine, if it is UTF-8 text. */
+async function localText({ localPath: path }: Target): Promise<string | undefined> {
 	const stats = await stat(path).catch(() => undefined);
-	if (!stats?.isFile() || stats.size > MAX_LOCAL_MB * 2 ** 20) return undefined;
-	const bytes = await readFile(path);
-	return isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : undefined;
+	const bytes = stats?.isFile() && stats.size <= MAX_LOCAL_BYTES && (await readFile(path).catch(() => undefined));
+	return bytes && isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : undefined;
 }

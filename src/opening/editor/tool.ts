@@ -1,11 +1,11 @@
 // DeepSeek Harness's `str_replace_editor` as a Pi tool. No model sees this definition: a minimal
 // request declares the harness's own, and every other request leaves the tool out.
-import type { ExtensionAPI, ToolDefinition } from "@earendil-works/pi-coding-agent";
+import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
 import { Type } from "typebox";
 import { lazy } from "../../lazy.ts";
 import { oneLine } from "../../ui/say.ts";
-import { EDITOR_TOOL } from "../session.ts";
+import { EDITOR_TOOL, type ToolSite } from "../session.ts";
 import type { EditorCall } from "./commands.ts";
 
 const loadCommands = lazy(() => import("./commands.ts"));
@@ -20,7 +20,7 @@ const parameters = Type.Object({
 	view_range: Type.Optional(Type.Array(Type.Integer())),
 });
 
-export function editorTool(pi: ExtensionAPI): ToolDefinition<typeof parameters, undefined> {
+export function editorTool(site: ToolSite): ToolDefinition<typeof parameters, undefined> {
 	return {
 		name: EDITOR_TOOL,
 		label: "editor",
@@ -40,7 +40,7 @@ export function editorTool(pi: ExtensionAPI): ToolDefinition<typeof parameters, 
 		},
 
 		async execute(_id, call, _signal, _onUpdate, ctx) {
-			const text = await (await loadCommands()).runEditor(call, pi, ctx);
+			const text = await (await loadCommands()).runEditor(call, site, ctx);
 			return { content: [{ type: "text", text }], details: undefined };
 		},
 

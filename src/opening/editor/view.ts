@@ -1,7 +1,7 @@
 // The editor's `view`: a file with numbered lines, or two levels of a directory.
 import { resolve } from "node:path";
 import type { Page } from "../../host/read-tool.ts";
-import { readPage, runTool, shellPath, type Target } from "./files.ts";
+import { readPage, runShell, type Target } from "./files.ts";
 
 const MAX_CHARACTERS = 16_000;
 const CLIP_MARK =
@@ -23,9 +23,10 @@ export async function view(target: Target, range: number[] | undefined): Promise
 	const page = await readPage(target, first);
 	if (page === "directory" && range) throw invalid("`path` is a directory");
 	if (page === "directory") return listFolder(target);
-	if (last > page.totalLines) throw invalid(`its end is past the file's ${page.totalLines} lines`);
-	const header = `Content of ${target.path} with line numbers (a total of ${page.totalLines} lines)`;
-	const rows = numbered(page, first, last === -1 ? page.totalLines : last);
+	const { totalLines = Infinity } = page;
+	if (last > totalLines) throw invalid(`its end is past the file's ${totalLines} lines`);
+	const header = `Content of ${target.path} with line numbers${page.totalLines ? ` (a total of ${totalLines} lines)` : ""}`;
+	const rows = numbered(page, first, last === -1 ? totalLines : last);
 	return `${header}${range ? ` with view_range=[${range.join(", ")}]` : ""}:\n${rows}\n`;
 }
 
@@ -38,7 +39,7 @@ function numbered({ lines }: Page, first: number, last: number): string {
 
 /** Pi's `ls` and `find` would do, but extensions that move the shell leave those two behind. */
 async function listFolder(target: Target): Promise<string> {
-	const output = await runTool(target, "bash", { command: `(cd ${shellPath(target)} && ${LIST_FOLDER})` });
+	const output = await runShell(target, (path) => `(cd ${path} && ${LIST_FOLDER})`);
 	const names = ["./", ...output.split("\n").filter((line) => line.startsWith("./"))];
 	const rows = names.map((name) => `${name.endsWith("/") ? "d" : "f"}\t${resolve(target.path, name)}`);
 	const title = `Files and directories up to 2 levels deep in ${target.path}`;
