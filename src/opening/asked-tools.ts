@@ -5,17 +5,25 @@ import { isRealReply, isUserEntry } from "../branch/entries.ts";
 import { type History, walkBack } from "../branch/history.ts";
 import { EDITOR_TOOL, type OpeningSession } from "./session.ts";
 
-const ASKS_TO_DELEGATE = [
-	"(?:sub[- ]?)?agents?",
-	"delegat(?:e|es|ed|ing|ion)",
-	"(?:hand|farm|fan) (?:\\w+ )?(?:off|out)",
-	"(?:another|other|second|different|cheaper|stronger) models?",
+const ASKS_TO_DELEGATE = "sub[- ]?agents?|delegate|委派|子代理|子智能体";
+const MAY_ASK_TO_DELEGATE = [
+	"agents?|delegat(?:es|ed|ing|ion)|sub[- ]?tasks?|(?:hand|farm|fan) (?:\\w+ ){0,3}(?:off|out|over)",
+	"(?:another|other|second|different|cheaper|stronger) (?:models?|assistants?|AI|LLM)|some(?:one|body) else",
+	"(?:spawn|spin up|launch|dispatch) (?:\\w+ ){0,2}(?:helper|worker|child|children|assistant)s?",
 	"second opinion|in parallel|in the background|in (?:a|an isolated|its own) worktree",
-	"委派|委托|分派|派给|派一个|派个|子代理|个代理|智能体|子任务|并行|另一个模型|其他模型",
+	"委托|分派|派给|派一个|派个|交给|个代理|个助手|智能体|子任务|并行|后台|(?:另一个|其他|别的)模型",
 ];
+/** What comes before a name that is meant as one: "ask the reviewer", but not "fix the test". */
+const ADDRESSING = "(?:@|(?:ask|have|let|tell|use|using|via) (?:the |my |our )?|[让用请叫问] ?)";
 
-/** The word with which the waiting messages ask for such a tool, if they do. */
-export function toolAskedFor({ pi, agentNames }: OpeningSession, history: History): string | undefined {
+export interface ToolMention {
+	words: string;
+	/** False where the words may be meant in their everyday sense, as an agent named `test` may. */
+	isRequest: boolean;
+}
+
+/** The words with which the waiting messages point to such a tool, if they do. */
+export function toolMentioned({ pi, agentNames }: OpeningSession, history: History): ToolMention | undefined {
 	const active = pi.getActiveTools();
 	const tools = pi.getAllTools().filter(({ name, exposure }) => exposure === "deferred" || active.includes(name));
 	// An MCP tool is named `mcp__server__tool`, and a server that is still connecting `mcp__server`.
@@ -26,11 +34,19 @@ export function toolAskedFor({ pi, agentNames }: OpeningSession, history: Histor
 		.flatMap(({ name }) => [name, ...name.split("__").slice(2)])
 		.filter((name) => /^\w+_\w+$/.test(name) && name !== EDITOR_TOOL);
 	const canDelegate = active.some((name) => /agent/i.test(name));
-	const names = new Set([...servers, ...((canDelegate && agentNames?.()) || [])].filter(Boolean));
-	const patterns = [...toolNames, ...[...names].map(spelledFreely), ...(canDelegate ? ASKS_TO_DELEGATE : [])];
-	// A whole word, and no part of a path or file name such as `src/worker/` or `AGENTS.md`.
-	const word = new RegExp(`(?<![\\w/.-](?=\\w))(?:${patterns.join("|")})(?!(?<=\\w)(?:[\\w/-]|\\.\\w))`, "i");
-	return patterns.length > 0 ? word.exec(waitingText(history))?.[0] : undefined;
+	const names = [...new Set([...servers, ...((canDelegate && agentNames?.()) || [])])].filter(Boolean);
+	const requests = names.map((name) => (/^[a-z]+$/i.test(name) ? ADDRESSING : "") + spelledFreely(name));
+
+	const text = waitingText(history);
+	const request = findWords(text, [...toolNames, ...requests, ...(canDelegate ? [ASKS_TO_DELEGATE] : [])]);
+	const words = request ?? findWords(text, [...names.map(spelledFreely), ...(canDelegate ? MAY_ASK_TO_DELEGATE : [])]);
+	return words ? { words, isRequest: request !== undefined } : undefined;
+}
+
+/** Whole words, and no part of a path or file name such as `src/worker/` or `AGENTS.md`. */
+function findWords(text: string, patterns: string[]): string | undefined {
+	if (patterns.length === 0) return undefined;
+	return new RegExp(`(?<![\\w/.-](?=\\w))(?:${patterns.join("|")})(?!(?<=\\w)(?:[\\w/-]|\\.\\w))`, "i").exec(text)?.[0];
 }
 
 /** Matches `my_db`, `my-db` and `my db` alike. Pi writes a server's hyphens as underscores. */

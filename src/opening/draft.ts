@@ -7,8 +7,11 @@ import type { ReplyEvents } from "../host/stream.ts";
 /** Text this long is an answer, and the rest of it is not worth waiting or paying for. */
 const LONGEST_PREAMBLE = 1300;
 
-/** A call written as text can be long, and is recovered only when the reply ends. */
-const CALL_MARKUP = /<\W{0,4}(?:DSML|invoke\b|tool[_▁]|function_call)/;
+/**
+ * A call written as text can be long, and is recovered only when the reply ends. A tag in
+ * inline code is only being talked about.
+ */
+const CALL_MARKUP = /(?<!`)<[^\w/]{0,4}(?:DSML|invoke\b|tool[_▁]|function_call)/;
 
 export async function* withoutDraft(events: ReplyEvents): ReplyEvents {
 	let held: AssistantMessageEvent[] | undefined = [];

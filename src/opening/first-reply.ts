@@ -5,21 +5,21 @@ import { hasToolCall } from "../branch/entries.ts";
 import { lazy } from "../lazy.ts";
 import { addNote } from "../ui/notes.ts";
 import { type HeldDetails, holdReason, loadShellReader, noteOnHeld } from "./held-calls.ts";
+import type { Withheld } from "./session.ts";
 
 const loadShellState = lazy(() => import("../shell/lasting-state.ts"));
 
 const STATE_DID_NOT_LAST =
 	"[Each command runs in a new shell: this change of directory or environment did not last beyond it.]";
-const ASKED_AGAIN = "the model began to answer without your instructions, so it is asked again with them";
 
 /** What the handlers will need, so that it can be loaded while the request is in flight. */
 export const firstReplyLoaders = [loadShellReader, loadShellState];
 
-export function watchFirstReply(pi: ExtensionAPI, hidInstructions: boolean): void {
+export function watchFirstReply(pi: ExtensionAPI, withheld: Withheld | undefined): void {
 	const held = new Map<string, HeldDetails>();
 	const subscriptions = [
 		pi.on("tool_call", async (call, ctx) => {
-			const reason = call.parentToolCallId ? undefined : await holdReason(call, ctx.cwd, hidInstructions);
+			const reason = call.parentToolCallId ? undefined : await holdReason(call, ctx.cwd, withheld);
 			if (!reason) return undefined;
 			held.set(call.toolCallId, { tillerHeld: reason });
 			addNote(pi, ctx, { kind: "held", text: noteOnHeld(call, reason) });
@@ -41,8 +41,9 @@ export function watchFirstReply(pi: ExtensionAPI, hidInstructions: boolean): voi
 		pi.on("turn_end", ({ message, messageEntryId: targetId, entries, outcome }, ctx) => {
 			for (const unsubscribe of subscriptions) unsubscribe();
 			const isAnswer = outcome === "completed" && message.role === "assistant" && !hasToolCall(message);
-			if (!hidInstructions || !isAnswer) return undefined;
-			addNote(pi, ctx, { kind: "asked-again", text: ASKED_AGAIN });
+			if (!withheld || !isAnswer) return undefined;
+			const text = `the model began to answer without your ${withheld}, so it is asked again with them`;
+			addNote(pi, ctx, { kind: "asked-again", text });
 			return { entries: [...entries, { type: "context_edit", targetId, replacement: null }], continue: true };
 		}),
 	];

@@ -5,11 +5,11 @@ import { READING_TOOLS } from "../host/lending.ts";
 import { isWithin, realPathOf, resolveToolPath } from "../host/paths.ts";
 import { lazy } from "../lazy.ts";
 import { oneLine } from "../ui/say.ts";
-import { EDITOR_TOOL } from "./session.ts";
+import { EDITOR_TOOL, type Withheld } from "./session.ts";
 
 export const loadShellReader = lazy(() => import("../shell/reads-only.ts"));
 
-export type HoldReason = "instructions" | "outside-project";
+type HoldReason = Withheld | "outside-project";
 
 /** The details of a held call's result. */
 export type HeldDetails = {
@@ -21,7 +21,7 @@ interface Call {
 	input: Record<string, unknown>;
 }
 
-export async function holdReason(call: Call, cwd: string, hidInstructions: boolean): Promise<HoldReason | undefined> {
+export async function holdReason(call: Call, cwd: string, withheld?: Withheld): Promise<HoldReason | undefined> {
 	const { toolName, input } = call;
 	// The editor's `create` never overwrites, so within the project it loses nothing.
 	if (toolName === EDITOR_TOOL && input.command === "create") {
@@ -29,17 +29,17 @@ export async function holdReason(call: Call, cwd: string, hidInstructions: boole
 		return isWithin(realPathOf(cwd), path) ? undefined : "outside-project";
 	}
 	const isHarmless =
-		!hidInstructions ||
+		!withheld ||
 		READING_TOOLS.includes(toolName) ||
 		(toolName === EDITOR_TOOL && input.command === "view") ||
 		(toolName === "bash" && (await loadShellReader()).readsOnly(String(input.command)));
-	return isHarmless ? undefined : "instructions";
+	return isHarmless ? undefined : withheld;
 }
 
 export function noteOnHeld({ toolName, input }: Call, reason: HoldReason): string {
 	const parts = [toolName === EDITOR_TOOL ? "editor" : toolName, input.command, input.path];
 	const call = oneLine(parts.filter((part) => typeof part === "string").join(" "), 60);
-	const missing = reason === "instructions" ? "your instructions" : "the working directory";
+	const missing = reason === "outside-project" ? "the working directory" : `your ${reason}`;
 	return `held "${call}" until the model has seen ${missing}`;
 }
 
@@ -48,6 +48,7 @@ export function withHoldReasons(messages: AgentMessage[], cwd: string): AgentMes
 		instructions:
 			"Not run: you had not yet seen the user's instructions. They are in your prompt now. " +
 			"Repeat the call if they allow it.",
+		tools: "Not run: you had not yet seen all your tools. You have them now. Repeat the call if it still fits.",
 		"outside-project":
 			`Not run: that path is outside the project. The working directory is ${cwd}. ` +
 			"Decide again where the file belongs.",

@@ -37,7 +37,7 @@ export function installOpening(pi: ExtensionAPI, host: OpeningHost): OpeningSess
 
 	pi.on("session_start", (_event, ctx) => {
 		if (session.ownTools.includes(EDITOR_TOOL)) return;
-		if (claimTool(pi, ctx, editorTool(pi))) session.ownTools.push(EDITOR_TOOL);
+		if (claimTool(pi, ctx, editorTool(host.toolSite ?? { pi }))) session.ownTools.push(EDITOR_TOOL);
 	});
 
 	pi.on("before_agent_start", (event) => {
@@ -53,7 +53,7 @@ export function installOpening(pi: ExtensionAPI, host: OpeningHost): OpeningSess
 
 	pi.on("context_with_system", async ({ messages }, ctx) => {
 		endLoan();
-		Object.assign(session, { sent: undefined, hidInstructions: false });
+		Object.assign(session, { sent: undefined, withheld: undefined });
 		const model = matchingModel(host, ctx);
 		const shaped = model && (await (await loadRequest()).shapeRequest(session, ctx, model, messages));
 		return { messages: shaped ?? withoutTools(messages, session.ownTools) };
@@ -73,7 +73,7 @@ export function installOpening(pi: ExtensionAPI, host: OpeningHost): OpeningSess
 		position: "screen",
 		wants: (model, ctx) => matchesModel(host.config(), model) && !lastRealReply(ctx.sessionManager),
 		async *stream(request, send) {
-			yield* session.hidInstructions ? (await loadRequest()).withoutDraft(send(request)) : send(request);
+			yield* session.withheld ? (await loadRequest()).withoutDraft(send(request)) : send(request);
 		},
 	});
 

@@ -2,10 +2,8 @@
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import type { SystemMessage } from "@earendil-works/pi-ai";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { authorOf } from "../branch/entries.ts";
 import type { History } from "../branch/history.ts";
-import type { ModelId } from "../config/model-ref.ts";
-import { matchesModel, type OptimizerConfig } from "../config/optimizer.ts";
+import type { OptimizerConfig } from "../config/optimizer.ts";
 import { lendableTools } from "../host/lending.ts";
 import { withOnlyTools, withoutIdentity } from "../host/prompt-layout.ts";
 import type { Band } from "../task/types.ts";
@@ -14,7 +12,6 @@ import { withoutSystem, withoutTools } from "./declarations.ts";
 import { withGuidance } from "./guidance.ts";
 import { withHoldReasons } from "./held-calls.ts";
 import { EDITOR_TOOL, type OpeningSession } from "./session.ts";
-import { openingReply } from "./state.ts";
 import { PERSONAS, THINKING_STYLE } from "./wording.ts";
 
 export type Style = Pick<OptimizerConfig, "mode" | "text">;
@@ -23,7 +20,8 @@ export type Style = Pick<OptimizerConfig, "mode" | "text">;
 export function liftedRequest(
 	session: OpeningSession,
 	ctx: ExtensionContext,
-	{ model, messages, core }: { model: ModelId; messages: AgentMessage[]; core?: SystemMessage },
+	messages: AgentMessage[],
+	core?: SystemMessage,
 ): AgentMessage[] {
 	const config = session.config();
 	const { band } = bandOf(ctx.sessionManager);
@@ -38,8 +36,7 @@ export function liftedRequest(
 		if (band) sections["tiller-approach"] = personaSection(band);
 		request[0] = { ...request[0], sections };
 	}
-	if (band !== "weak") return request;
-	return withGuidance(request, openingReply(session, ctx, model), (reply) => matchesModel(config, authorOf(reply)));
+	return band === "weak" ? withGuidance(session.pi, ctx.sessionManager, request) : request;
 }
 
 /** Pi's prompt with only the band's tools. `bash` stands in when nothing else can search. */

@@ -34,16 +34,16 @@ export async function shapeRequest(
 		if (!loadPreset()) return undefined;
 	}
 
-	const { surface, obstacle, isSurprising } = openingState(session, ctx, model);
+	const { surface, obstacle, isSurprising, mayNeedTools } = openingState(session, ctx, model);
 	const notice = `pi-tiller: The ${opening} opening is skipped: ${obstacle}.`;
 	if (isSurprising && isNew(notice)) say(ctx, notice, "warning");
 	session.sent = surface;
 	const held = surface === "always-minimal";
 	if (held !== staysMinimal(ctx.sessionManager)) pi.appendEntry(ALWAYS_MINIMAL_ENTRY, { held });
-	if (surface === "full") return (await loadLifted()).liftedRequest(session, ctx, { model, messages });
+	if (surface === "full") return (await loadLifted()).liftedRequest(session, ctx, messages);
 
 	const [prompt, preset] = [getCurrentSystemMessage(messages), loadPreset()];
-	if (surface === "core") return (await loadLifted()).liftedRequest(session, ctx, { model, messages, core: prompt });
+	if (surface === "core") return (await loadLifted()).liftedRequest(session, ctx, messages, prompt);
 	if (!prompt || !preset) return undefined;
 	const minimal: SystemMessage = { role: "system", content: preset.persona, toolsAdded: preset.tools, timestamp: 0 };
 	const instructions = standingInstructions(prompt, session.promptOptions);
@@ -52,8 +52,8 @@ export async function shapeRequest(
 		const content = [`The working directory is ${ctx.cwd}.`, instructions].filter(Boolean).join("\n\n");
 		return [minimal, { role: "user", content, timestamp: 0 }, ...withoutSystem(messages)];
 	}
-	session.hidInstructions = instructions !== "";
-	watchFirstReply(pi, session.hidInstructions);
+	session.withheld = instructions ? "instructions" : mayNeedTools ? "tools" : undefined;
+	watchFirstReply(pi, session.withheld);
 	// A module that fails to load is reported where it is used.
 	whileNextRequestIsInFlight(pi, () => Promise.allSettled([...firstReplyLoaders, loadLifted].map((load) => load())));
 	return [minimal, ...withoutSystem(messages)];

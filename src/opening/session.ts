@@ -6,13 +6,26 @@ import type { Surface } from "./surface.ts";
 
 export const EDITOR_TOOL = "str_replace_editor";
 
+/** The user's standing instructions, or else tools that their message may ask for. */
+export type Withheld = "instructions" | "tools";
+
+/** Where a session's file and shell tools really run. */
+export interface ToolSite {
+	/** The session in which they are registered. A child's are its parent's. */
+	pi: ExtensionAPI;
+	/** Where Pi's own tools find an absolute path, if elsewhere: a worktree has its own copy. */
+	locate?(path: string): Promise<string>;
+}
+
 /** What the opening needs from the session that it is installed in. */
 export interface OpeningHost {
 	config(): OptimizerConfig;
 	/** The selected model, or our router's latest choice. Undefined before the router has chosen. */
 	answering(ctx: ExtensionContext): ModelId | undefined;
-	/** The user's agents. A first message that names one gets no opening. */
+	/** The user's agents. A first message that names one must reach a request with all the tools. */
 	agentNames?(): string[];
+	/** For a child. */
+	toolSite?: ToolSite;
 }
 
 /** The state that cannot be derived from the branch. */
@@ -24,8 +37,8 @@ export interface OpeningSession extends OpeningHost {
 	promptOptions?: BuildSystemPromptOptions;
 	/** The surface of the latest request. Absent when its model does not match. */
 	sent?: Surface;
-	/** Whether the latest request left out the user's standing instructions. */
-	hidInstructions?: boolean;
+	/** What the latest request left out, if its reply may depend on that. */
+	withheld?: Withheld;
 	/** Whether bash is Pi's own, whose state we can keep. Known once always-minimal has run. */
 	shellCanLast?: boolean;
 	/** Notices that have been shown. */

@@ -1,10 +1,8 @@
 // Checks the surface that the branch calls for against the session's prompt, tools and message.
-import type { AssistantMessage } from "@earendil-works/pi-ai";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { History } from "../branch/history.ts";
 import { type ModelId, sameModel } from "../config/model-ref.ts";
 import { matchesModel } from "../config/optimizer.ts";
-import { toolAskedFor } from "./asked-tools.ts";
+import { toolMentioned } from "./asked-tools.ts";
 import { loadPreset } from "./dsh-preset.ts";
 import { EDITOR_TOOL, type OpeningSession } from "./session.ts";
 import { firstReply, type Surface, surfaceOf } from "./surface.ts";
@@ -15,15 +13,13 @@ export interface OpeningState {
 	obstacle?: string;
 	/** Whether the user would not expect that obstacle, and should be told. */
 	isSurprising?: boolean;
+	/** Whether the user may have asked for a tool that this minimal request leaves out. */
+	mayNeedTools?: boolean;
 }
 
 /** What the next request to the matching `model` looks like. */
-export function openingState(
-	session: OpeningSession,
-	ctx: ExtensionContext,
-	model: ModelId,
-	history: History = ctx.sessionManager,
-): OpeningState {
+export function openingState(session: OpeningSession, ctx: ExtensionContext, model: ModelId): OpeningState {
+	const history = ctx.sessionManager;
 	const { promptOptions, shellCanLast } = session;
 	const config = session.config();
 	const lacksShell = config.opening === "always-minimal" && shellCanLast === false;
@@ -42,22 +38,14 @@ export function openingState(
 	const lack = surface === "core" ? missingTool(session, ["read"]) : lackForMinimal(session);
 	if (lack) return skipped(lack);
 	const isUnderWay = surface === "always-minimal" && firstReply(history);
-	const asked = isUnderWay ? undefined : toolAskedFor(session, history);
-	if (asked) return skipped(`"${asked}" may need a tool that it leaves out`, surface === "always-minimal");
-	if (!lacksShell) return { surface };
-	return { surface, obstacle: "another extension provides bash, so its state cannot last", isSurprising: true };
-}
-
-/** The branch's first reply, if it answered an opening. */
-export function openingReply(
-	session: OpeningSession,
-	ctx: ExtensionContext,
-	model: ModelId,
-): AssistantMessage | undefined {
-	const first = firstReply(ctx.sessionManager);
-	const getEntry = (id: string) => ctx.sessionManager.getEntry(id);
-	const before: History = { getEntry, getLeafEntry: () => getEntry(first?.parentId ?? "") };
-	return first && openingState(session, ctx, model, before).surface !== "full" ? first.message : undefined;
+	const mention = isUnderWay ? undefined : toolMentioned(session, history);
+	// Only `minimal` can afford the doubt, because its second request has every tool.
+	if (mention && (mention.isRequest || surface !== "minimal")) {
+		return skipped(`"${mention.words}" may need a tool that it leaves out`, surface === "always-minimal");
+	}
+	const state = { surface, mayNeedTools: mention !== undefined };
+	if (!lacksShell) return state;
+	return { ...state, obstacle: "another extension provides bash, so its state cannot last", isSurprising: true };
 }
 
 function lackForMinimal(session: OpeningSession): string | undefined {

@@ -3,44 +3,61 @@ import { expect, test } from "vitest";
 import { agentFile } from "../support/agents.ts";
 import { runPi } from "../support/cli.ts";
 import { isMinimal } from "../support/dsh.ts";
+import { call } from "../support/server.ts";
 import { startSession, testWorkspace } from "../support/session.ts";
 import { PACKAGE } from "../support/workspace.ts";
 
-const AGENTS = { "agents/scout.md": agentFile(), "agents/code-reviewer.md": agentFile() };
+const AGENTS = Object.fromEntries(["scout", "code-reviewer", "test"].map((name) => [`agents/${name}.md`, agentFile()]));
 const SERVER = { command: process.execPath, args: [join(PACKAGE, "test/delegate/mcp-server.ts")] };
 
-/** Whether each text gets the minimal request as a session's first message. */
-async function opensFor(texts, options) {
+const [FULL, MINIMAL, BOTH] = ["full", "minimal", "minimal,full"];
+
+/** The requests that each text leads to as a session's first message, when no tool is called. */
+async function requestsFor(texts, options) {
 	const pi = await startSession(options);
-	const opens = {};
+	const kinds = {};
 	for (const text of texts) {
 		await pi.prompt(text);
-		opens[text] = isMinimal(pi.requests.at(-1));
+		kinds[text] = pi.requests
+			.splice(0)
+			.map((request) => (isMinimal(request) ? MINIMAL : FULL))
+			.join();
 		await pi.session.navigateTree(pi.session.getUserMessagesForForking().at(-1).entryId);
 	}
-	return opens;
+	return kinds;
 }
 
 test("a first message that names an agent or asks to delegate gets all the tools", async () => {
 	const expected = {
-		"Have Scout find the parser.": false,
-		"@code-reviewer check my diff": false,
-		"ask the code reviewer": false,
-		让scout看一下解析器: false,
-		"Delegate the tests": false,
-		"Start two subagents on this": false,
-		"Use a sub-agent.": false,
-		请把这个任务交给子代理: false,
-		"Fix the crash in src/scout/index.ts and scout.ts": true,
-		"Update AGENTS.md and the user-agent header": true,
-		"Why does this fail?\n```\nagent scout died\n```": true,
-		修复代理服务器的超时: true,
+		"Have Scout find the parser.": FULL,
+		"@code-reviewer check my diff": FULL,
+		"ask the code reviewer": FULL,
+		让scout看一下解析器: FULL,
+		"Delegate the tests": FULL,
+		"Start two subagents on this": FULL,
+		"Use a sub-agent.": FULL,
+		请把这个任务交给子代理: FULL,
+		"Fix the failing test": BOTH,
+		"Scout should look first": BOTH,
+		"Make the downloads run in parallel": BOTH,
+		这件事交给别人做: BOTH,
+		"Fix the crash in src/scout/index.ts and scout.ts": MINIMAL,
+		"Update AGENTS.md and the user-agent header": MINIMAL,
+		"Why does this fail?\n```\nagent scout died\n```": MINIMAL,
+		修复代理服务器的超时: MINIMAL,
 	};
-	expect(await opensFor(Object.keys(expected), { agentFiles: AGENTS })).toEqual(expected);
+	expect(await requestsFor(Object.keys(expected), { agentFiles: AGENTS })).toEqual(expected);
+});
+
+test("where a word may be an agent's name, a change waits until the model has that tool", async () => {
+	const calls = [call("bash", { command: "echo seen" }), call("bash", { command: "touch a" })];
+	const pi = await startSession({ agentFiles: AGENTS, script: [{ calls }] });
+	await pi.prompt("Fix the failing test");
+	expect(pi.requests[1].toolResults).toEqual(["seen\n", expect.stringMatching(/^Not run: .*all your tools/)]);
 });
 
 test("with no agents, such words change nothing", async () => {
-	expect(await opensFor(["Delegate it to an agent"])).toEqual({ "Delegate it to an agent": true });
+	expect(await requestsFor(["Delegate it to an agent"])).toEqual({ "Delegate it to an agent": MINIMAL });
 });
 
 test.each(["core", "always-minimal"])("%s gives way too, also when the first request failed", async (opening) => {

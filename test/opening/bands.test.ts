@@ -60,6 +60,35 @@ test("weak guidance ends the first lifted request and each answer to the user, a
 	expect(JSON.stringify(pi.session.sessionManager.getEntries())).not.toContain("Decide whether");
 });
 
+test("messages that were answered without a reminder get none later", async () => {
+	const bare = await startSession({ extensions: [] });
+	for (const text of [TASKS.weak, "go on"]) await bare.prompt(text);
+	const pi = await startSession({
+		workspace: bare.workspace,
+		sessionManager: SessionManager.open(bare.session.sessionFile),
+	});
+	for (const text of ["more", "again"]) await pi.prompt(text);
+	expect(pi.requests.map(({ raw }) => raw.split("Decide whether").length - 1)).toEqual([0, 0, 1, 2]);
+});
+
+test("a context holds at most 100 reminders, and the cache outlasts the last one", async () => {
+	const pi = await startSession({ script: [LOOK] });
+	await pi.prompt(TASKS.weak);
+	const { sessionManager } = pi.session;
+	for (let index = 0; index < 98; index++) {
+		sessionManager.appendMessage({ role: "user", content: "go on", timestamp: index });
+		sessionManager.appendMessage(pi.session.messages.at(-1));
+	}
+	const resumed = await startSession({
+		workspace: pi.workspace,
+		sessionManager: SessionManager.open(pi.session.sessionFile),
+	});
+	for (const text of ["more", "again"]) await resumed.prompt(text);
+	const [full, next] = pi.requests.slice(-2);
+	expect([full, next].map(isGuided)).toEqual([true, false]);
+	expect(next.messages.slice(0, full.messages.length)).toEqual(full.messages);
+});
+
 describe("/router", () => {
 	test("status has the exact form and changes nothing", async () => {
 		const pi = await startSession();

@@ -28,7 +28,9 @@ describe.each(APIS)("on $api", ({ deepseek: model }) => {
 	});
 
 	test("a long answer is cut within 1,500 characters, and the run settles once", async () => {
-		const pi = await watch([{ text: `<toolbar> ${LONG}`.slice(0, 1500), hang: true }, "Bonjour."], { model });
+		const pi = await watch([{ text: `<toolbar> \`<tool_call>\` ${LONG}`.slice(0, 1500), hang: true }, "Bonjour."], {
+			model,
+		});
 		expect(JSON.stringify(pi.events)).not.toMatch(/Draft|aborted"[,}]/);
 		expect(pi.events.filter(({ type }) => type === "agent_settled")).toHaveLength(1);
 		expect([pi.requests.length, pi.session.getLastAssistantText()]).toEqual([2, "Bonjour."]);

@@ -1,6 +1,6 @@
 import { chmodSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import * as host from "@earendil-works/pi-coding-agent";
+import { createEditTool, createReadTool, createWriteTool } from "@earendil-works/pi-coding-agent";
 import { expect, test } from "vitest";
 import { runPi } from "../support/cli.ts";
 import { isMinimal } from "../support/dsh.ts";
@@ -93,7 +93,9 @@ test.each(["Read,Edit,Write", "Edit,Write", "Read,Write", "Read"])(
 		const workspace = await testWorkspace({ files });
 		const move = (pi) => {
 			for (const name of tools.split(",")) {
-				const tool = host[`create${name}Tool`](join(workspace.root, "far"));
+				const tool = { Read: createReadTool, Edit: createEditTool, Write: createWriteTool }[name](
+					join(workspace.root, "far"),
+				);
 				pi.registerTool({ ...tool, execute: (id, input) => tool.execute(id, input) });
 			}
 		};
