@@ -6,17 +6,18 @@ import { hidesOption, isFixed } from "./unknown-text.ts";
 const READING_COMMANDS = new RegExp(
 	`^(${[
 		"(pr|issue|repo|run|release|workflow|gist|project|ruleset) (view|list|ls)",
-		"(label|cache) (list|ls)",
+		"(label|cache|org|extension|secret|variable|config) (list|ls)",
+		"project (item|field)-list",
+		"run watch",
 		"(pr|issue|auth) status",
 		"pr (diff|checks)",
 		"search (code|commits|issues|prs|repos)",
-		"status",
-		"version",
+		"status|version|help( \\w+)?",
 	].join("|")})$`,
 );
 
 const API_OPTIONS = words(`-X --method -H --header -q --jq -t --template -i --include --paginate
-	--slurp --silent -f --raw-field -F --field`);
+	--slurp --silent --cache -f --raw-field -F --field`);
 
 /** Whether `gh` with these arguments changes nothing, here or on GitHub. */
 export function ghReads(args: string[]): boolean {
@@ -38,13 +39,14 @@ function afterRepository(args: string[]): string[] {
 
 /** A field turns the request into a POST, unless the method is given. */
 function apiReads(args: string[]): boolean {
-	const long = words("--method --header --jq --template --raw-field --field");
+	const long = words("--method --header --jq --template --cache --raw-field --field");
 	const line = splitOptions(args, { short: "XHqtfF", long });
 	const methods = valuesOf(line, "-X", "--method");
 	const fields = valuesOf(line, "-f", "-F", "--raw-field", "--field");
-	// `@file` would send a local file, and a full URL could send it anywhere.
-	if (fields.some((field) => field.includes("=@")) || line.operands.join().includes("://")) return false;
+	// `@file` would send a local file, and the URL of another host could send it anywhere.
+	const endpoint = line.operands.join().replace(/^https:\/\/api\.github\.com\//, "");
+	if (fields.some((field) => field.includes("=@")) || endpoint.includes("://")) return false;
 	if (!hasOnlyOptions(line, API_OPTIONS) || /method/i.test(valuesOf(line, "-H", "--header").join())) return false;
-	if (line.operands[0] === "graphql") return fields.every((field) => isFixed(field) && !field.includes("mutation"));
+	if (endpoint === "graphql") return fields.every((field) => isFixed(field) && !field.includes("mutation"));
 	return methods.length > 0 ? methods.every((method) => /^get$/i.test(method)) : fields.length === 0;
 }

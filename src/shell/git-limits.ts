@@ -1,8 +1,8 @@
 // The git and gh commands that a subagent may run: those that read, and a few that discard nothing.
 import { ghReads } from "./gh-reads.ts";
+import { type Dialect, gitCommandsIn } from "./git-commands.ts";
 import { gitReads } from "./git-reads.ts";
 import { hasOption, splitOptions } from "./options.ts";
-import { type Dialect, programsIn } from "./programs.ts";
 import { ANYTHING, hidesOption, isFixed, NAMES } from "./unknown-text.ts";
 import { splitGit } from "./wrappers.ts";
 
@@ -16,23 +16,30 @@ const ALLOWED_UNLESS = new Map([
 	["ls-remote", []],
 	["diff", []],
 	["format-patch", []],
+	["archive", []],
+	["fsck", []],
+	["hash-object", []],
+	["merge-tree", []],
 ]);
 
 /** The first git or gh command in the line that is not allowed, such as `git reset`. */
 export function findForbiddenCommand(command: string, dialect: Dialect): string | undefined {
-	for (const [program, ...args] of programsIn(command, dialect)) {
+	const commands = gitCommandsIn(command, dialect);
+	for (const [program, ...args] of commands) {
 		// Taken for a name, text from `$(…)` lets `git log $(…)` through, and never `git $(…)`.
 		const named = args.map((arg) => arg.replaceAll(ANYTHING, NAMES));
 		const shown = (words: string[]) => [program, ...words].join(" ").replaceAll(NAMES, "…");
 		if (program === "gh" && !ghReads(named) && !asksHelp(args)) return shown(named.slice(0, 2));
 		if (program === "git" && !gitIsAllowed(args, named)) return shown(splitGit(named).operands.slice(0, 3));
 	}
-	return undefined;
+	const gitLines = commands.filter(([program]) => program === "git").map((argv) => splitGit(argv.slice(1)).operands);
+	const reversed = gitLines.find(([verb, ...rest]) => (verb === "diff" || verb === "show") && rest.includes("-R"));
+	return reversed && gitLines.some(([verb]) => verb === "apply") ? `git ${reversed[0]} -R | git apply` : undefined;
 }
 
 /** The pathspecs of each `git add` in the line. An empty list, or one not spelt out, means all. */
 export function pathsAdded(command: string, dialect: Dialect): string[][] {
-	return programsIn(command, dialect).flatMap(([program, ...args]) => {
+	return gitCommandsIn(command, dialect).flatMap(([program, ...args]) => {
 		const [subcommand, ...rest] = program === "git" ? splitGit(args).operands : [];
 		const line = splitOptions(rest);
 		if (subcommand !== "add" || hasOption(line, "-n", "--dry-run", "-N", "--intent-to-add")) return [];

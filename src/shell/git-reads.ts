@@ -11,7 +11,8 @@ const HARMLESS_SETTING = /^(color\.[\w.]+=\w+|core\.quotepath=\w+|core\.pager=ca
 const ALWAYS_READ = new Set(
 	words(`status log diff show blame annotate shortlog describe grep ls-files ls-tree cat-file rev-parse rev-list
 		merge-base name-rev show-ref show-branch for-each-ref diff-tree diff-index diff-files count-objects
-		check-ignore check-attr cherry range-diff whatchanged version var`),
+		check-ignore check-attr cherry range-diff whatchanged version var check-ref-format patch-id verify-commit
+		verify-tag`),
 );
 
 /** Subcommands that read when their first argument is one of these. "" stands for none. */
@@ -21,6 +22,8 @@ const READING_VERBS = new Map([
 	["submodule", ["", "status", "summary"]],
 	["notes", ["", "list", "show"]],
 	["sparse-checkout", ["list"]],
+	["lfs", ["ls-files", "status", "env", "version"]],
+	["bisect", ["log"]],
 ]);
 
 const REF_FILTERS = words("--contains --no-contains --merged --no-merged --points-at");
@@ -29,6 +32,7 @@ const REF_LISTING = [
 	...words("-l --list -i --ignore-case --sort --format --color --no-color --column"),
 ];
 const BRANCH_LISTING = [...REF_LISTING, ...words("-a -r -v --all --remotes --verbose --show-current --no-abbrev")];
+const DRY_CLEAN = words("-n --dry-run -d -x -X -f");
 const CONFIG_QUERIES = words("-l --list --get --get-all --get-regexp --get-urlmatch");
 const CONFIG_VIEWS = words(`--global --local --system --worktree -f --file -z --null --show-origin --show-scope
 	--name-only --bool --int --path --type --includes --all`);
@@ -70,7 +74,9 @@ export function gitReads(args: string[]): boolean {
 		case "reflog":
 			return line.operands.every((it) => /^[\w./@{}~^-]+$/.test(it) && !/^(expire|delete|drop|write)$/.test(it));
 		case "symbolic-ref":
-			return hasOnlyOptions(line, words("--short -q --quiet")) && line.operands.join() === "HEAD";
+			return hasOnlyOptions(line, words("--short -q --quiet")) && /^[\w./-]+$/.test(line.operands.join());
+		case "clean":
+			return hasOption(splitOptions(rest), "-n", "--dry-run") && hasOnlyOptions(line, DRY_CLEAN);
 		case "stash":
 			return rest[0] === "list" || rest[0] === "show";
 		default:

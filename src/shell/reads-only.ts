@@ -4,7 +4,7 @@ import { type Command, parse, type Redirect, type SyntaxNode } from "unbash";
 import { hasOnlyOptions, hasOption, splitOptions, valuesOf, words } from "./options.ts";
 import { programReads } from "./readers.ts";
 import { MAX_NESTING, nodesOf } from "./syntax.ts";
-import { ANYTHING, hidesOption, isFixed, markedText, NAMES, type TextFlow, traceText } from "./unknown-text.ts";
+import { ANYTHING, argvOf, hidesOption, isFixed, markedText, NAMES, type TextFlow, traceText } from "./unknown-text.ts";
 import { splitFind, splitShell, unwrap } from "./wrappers.ts";
 
 /** All that may be put in a reader's environment. */
@@ -88,7 +88,7 @@ function commandReads(command: Command, { unsure, fedNames }: TextFlow, depth: n
 	const assignments = command.prefix.filter((node) => node.type === "Assignment");
 	if (!command.name) return assignments.every(({ name, index }) => !index && !STEERING_VARIABLE.test(name));
 	const settings = assignments.map(({ name, value }) => `${name}=${markedText(value, unsure)}`);
-	const argv = [command.name, ...command.args].map((word) => markedText(word, unsure));
+	const argv = argvOf(command, unsure);
 	const input = fedNames.has(command) ? NAMES : ANYTHING;
 	if (argv[0] === "read") return settings.every((it) => it.startsWith("IFS=")) && setsPlainVariables(argv.slice(1));
 	return settings.every((setting) => HARMLESS_SETTING.test(setting)) && argvReads(argv, depth, input);

@@ -18,11 +18,5 @@ export function* nodesOf(root: SyntaxNode, enters: (node: SyntaxNode) => boolean
 	}
 }
 
-/** The variable that a `$name` or `${name…}` node expands. */
-export function variableOf(node: SyntaxNode): string | undefined {
-	if (node.type === "SimpleExpansion") return node.text.slice(1);
-	return node.type === "ParameterExpansion" ? node.parameter : undefined;
-}
-
 /** How far command lines inside command lines (`sh -c`, `eval`, `xargs`) are followed. */
 export const MAX_NESTING = 16;

@@ -1,7 +1,7 @@
 // Gives a word of a command line as text. What only exists at run time is marked in it by one of
 // two private-use characters.
-import type { ParsedScript, SyntaxNode } from "unbash";
-import { childrenOf, nodesOf, variableOf } from "./syntax.ts";
+import type { Command, ParsedScript, SyntaxNode } from "unbash";
+import { childrenOf, nodesOf } from "./syntax.ts";
 
 /** Stands for any number of file or revision names: operands, never options. */
 export const NAMES = "\uE000";
@@ -19,7 +19,7 @@ export function hidesOption(text: string): boolean {
 }
 
 const PRINTS_NAMES =
-	/^(pwd|ls|which|realpath|dirname(?! -)|find|git (rev-parse|merge-base|ls-files|describe)|(grep|rg) (-[rRiEF]*l[rRiEF]*|--files))( |$)/;
+	/^(pwd|ls|which|realpath|dirname(?! -)|find|git (rev-parse|merge-base|ls-files|describe|branch --show-current)|(grep|rg) (-[rRiEF]*l[rRiEF]*|--files))( |$)/;
 /** Filters that pass on some of their input's lines, unchanged. */
 const KEEPS_LINES = /^((head|tail)( -n ?\+?\d+| -\d+)?|sort( -[ruVz]+)?|uniq|grep( -[viEF]+)* [^-\s]\S*)$/;
 
@@ -38,9 +38,7 @@ function stagesOf(script: ParsedScript | undefined): readonly (SyntaxNode | unde
 	return only?.type === "Pipeline" ? only.commands : [only];
 }
 
-/**
- * The commands whose input is a list of names: `xargs` or `while read` after the likes of `find`.
- */
+/** The commands that are fed names: `xargs` or `while read` after the likes of `find`. */
 function commandsFedNames(script: ParsedScript): Set<SyntaxNode> {
 	const fed = new Set<SyntaxNode>();
 	for (const node of nodesOf(script)) {
@@ -54,11 +52,8 @@ function commandsFedNames(script: ParsedScript): Set<SyntaxNode> {
 	return fed;
 }
 
-/**
- * An argument after quote removal, with markers for its expansions. `unsure` variables may hold
- * anything.
- */
-export function markedText(node: SyntaxNode, unsure: ReadonlySet<string>): string {
+/** A word without quotes, its expansions marked. `unsure` variables may hold anything. */
+export function markedText(node: SyntaxNode, unsure: ReadonlySet<string> = new Set()): string {
 	const joined = () =>
 		childrenOf(node)
 			.map((child) => markedText(child, unsure))
@@ -83,7 +78,7 @@ export function markedText(node: SyntaxNode, unsure: ReadonlySet<string>): strin
 			return printsNames(stagesOf(node.script)) ? NAMES : ANYTHING;
 		case "SimpleExpansion":
 		case "ParameterExpansion": {
-			const name = variableOf(node) ?? "";
+			const name = node.type === "SimpleExpansion" ? node.text.slice(1) : node.parameter;
 			const plain = node.type === "SimpleExpansion" || !(node.operation || node.prefix);
 			return plain && /^[a-z]\w*$/i.test(name) && !unsure.has(name) ? NAMES : ANYTHING;
 		}
@@ -92,10 +87,11 @@ export function markedText(node: SyntaxNode, unsure: ReadonlySet<string>): strin
 	}
 }
 
-/**
- * Whether a value could act as an option once expanded. An unset variable before a dash expands to
- * one, too.
- */
+export function argvOf({ name, args }: Command, unsure?: ReadonlySet<string>): string[] {
+	return name ? [name, ...args].map((word) => markedText(word, unsure)) : [];
+}
+
+/** Whether a value could act as an option once expanded, as `$unset-x` does too. */
 function mayHoldOption(text: string): boolean {
 	return text.includes(ANYTHING) || new RegExp(`(^|\\s)${NAMES}*-`).test(text);
 }

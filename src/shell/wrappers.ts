@@ -6,28 +6,18 @@ interface Wrapper extends OptionSyntax {
 	skips?: number;
 }
 
-/** Programs that run the command given in their operands. */
+/** The commonest programs that run the command given in their operands. */
 const WRAPPERS = new Map<string, Wrapper>(
 	Object.entries({
 		builtin: {},
-		busybox: {},
-		caffeinate: { short: "tw" },
-		chronic: {},
 		command: {},
-		doas: { short: "uC" },
 		env: { short: "uCSaP", long: words("--unset --chdir --split-string --argv0") },
 		exec: { short: "a" },
-		flock: { short: "wE", long: words("--timeout --wait --conflict-exit-code"), skips: 1 },
-		ionice: { short: "cn", long: words("--class --classdata") },
 		nice: { short: "n", long: ["--adjustment"] },
 		nohup: {},
-		setsid: {},
-		stdbuf: { short: "ioe", long: words("--input --output --error") },
 		sudo: { short: "ugCDhpRrTtU", long: words("--user --group --chdir --host --prompt --role --type") },
-		taskset: { skips: 1 },
 		time: { short: "fo", long: words("--format --output") },
 		timeout: { short: "ks", long: words("--kill-after --signal"), skips: 1 },
-		unbuffer: {},
 		xargs: {
 			short: "adEIJLnPs",
 			attached: "eil",

@@ -1,10 +1,9 @@
 // Reads off a bash command line which files it writes, and whether it could write others.
 import { parse } from "unbash";
 import { hasOption, splitOptions, valuesOf } from "./options.ts";
-import { argvOf } from "./programs.ts";
 import { programReads } from "./readers.ts";
 import { nodesOf } from "./syntax.ts";
-import { isFixed, markedText } from "./unknown-text.ts";
+import { argvOf, isFixed, markedText } from "./unknown-text.ts";
 
 export interface WrittenFiles {
 	/** Files and folders as the line spells them, each after the folders that it has entered. */
@@ -39,7 +38,7 @@ export function filesWrittenBy(command: string): WrittenFiles {
 		if (node.type === "Script" && node.errors?.length) found.isComplete = false;
 		if (node.type === "Statement" && node.background) found.detaches = true;
 		if (node.type === "Redirect" && node.target && node.operator.includes(">")) {
-			const target = markedText(node.target, new Set());
+			const target = markedText(node.target);
 			if (!/^(\/dev\/.*|\d+|-)$/.test(node.operator.endsWith("&") || target.startsWith("/") ? target : "")) add(target);
 		}
 		if (node.type !== "Command" || !node.name) continue;

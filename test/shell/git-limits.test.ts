@@ -62,6 +62,18 @@ const FORBIDDEN = lines`
 	git submodule foreach --recursive 'git commit'
 	pwsh -NoProfile -Command "git reset --hard"
 	cmd //c git clean -fd
+	git diff -R | git apply
+	git clean -e -n -f
+	git clean -n --no-dry-run -f
+	git symbolic-ref HEAD refs/heads/x
+	uv run git reset --hard
+	direnv exec . git -C api stash
+	stdbuf -oL gh pr merge 3
+	fd -e ts -x git checkout {}
+	poetry run sh -c 'git clean -fd'
+	su me -c "git stash"
+	env --split-string='git stash'
+	tool=$(which git); $tool stash
 	gh pr create --fill
 	gh release create v1
 	gh api -X POST repos/a/b/issues
@@ -95,6 +107,16 @@ const ALLOWED = lines`
 	find . -name git -o -name commit
 	docker push image
 	message="git commit"; echo $message
+	sudo apt-get install -y git curl gh
+	uv run git log -3
+	pytest -k git tests
+	grep -c "git push" notes
+	python3 -c 'git = 1'
+	$MAKE clean
+	git clean -nd
+	git symbolic-ref --short refs/remotes/origin/HEAD
+	git lfs ls-files; git fsck
+	gh run watch 1; gh api --cache 1h https://api.github.com/repos/a/b
 	gh pr view 12
 	gh api repos/a/b
 	gh pr create --help
@@ -118,6 +140,20 @@ const FORBIDDEN_IN_POWERSHELL = lines`
 	Write-Host "$(git stash)"
 	g${"`"}it push
 	gh.exe pr merge 3
+	git -C (Get-Location) reset --hard
+	git rm (Get-Item a) -f
+	& (Get-Command git).Source reset --hard
+	$tool = "git"; & $tool reset --hard
+	$tool = Get-Command git; & $tool stash
+	& $env:GIT_EXE stash
+	[string]$out = git stash
+	foreach ($line in git stash) { $line }
+	return git stash
+	"git reset --hard" | iex
+	Start-Process -WorkingDirectory src -ArgumentList @("reset", "--hard") -FilePath git
+	Start-Process -FilePath:git -ArgumentList:"stash"
+	powershell -WindowStyle Hidden -Command git stash
+	wsl -e git stash
 `;
 
 const ALLOWED_IN_POWERSHELL = lines`
@@ -127,6 +163,11 @@ const ALLOWED_IN_POWERSHELL = lines`
 	git add src\a.ts # git commit
 	$branch = git rev-parse --abbrev-ref HEAD
 	git log '@{u}..' 2>&1
+	git -C (Get-Location) diff HEAD@{1}
+	$tools = @("git", "gh"); $options = @{ git = 1; gh = 2 }
+	if ("git" -eq $tool) { Write-Host ("git reset") }
+	pwsh -NoProfile -c git -C api status
+	npm test && "git push next"
 `;
 
 const inBash = (command) => findForbiddenCommand(command, "bash");

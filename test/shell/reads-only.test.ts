@@ -52,6 +52,7 @@ const READERS = lines`
 	GH_PAGER= gh pr --repo owner/repo checks; gh run list -w ci.yml; gh auth status
 	gh api repos/{owner}/{repo}/pulls/1/comments --paginate --jq '.[].body'
 	gh api -X GET search/issues -f q=crash; gh api graphql -f query='{ viewer { login } }'
+	gh pr view $(git branch --show-current); git symbolic-ref refs/remotes/origin/HEAD
 	jq .scripts package.json <<< '{}'
 `;
 
@@ -73,6 +74,8 @@ const OTHERS = lines`
 	gh api -X GET search/code -F q=@.env
 	gh api graphql -f query='mutation { x }'
 	gh co 12
+	gh api https://example.invalid/x
+	git clean -fd
 	./ls
 	/tmp/bin/ls
 	./tool --version
