@@ -1,8 +1,13 @@
 // Re-registers Pi's built-in tools as themselves, so that a call can be adjusted after every gate
 // has judged it. Pi's `executeTool` takes no directory, and gates stop matching a rewritten call.
-// Relies on Pi's tools preferring `ctx.cwd`, and on `executeTool` keeping the async context.
+//
+// Relies on `executeTool` keeping the async context. A call that arrives without it is refused.
+// Pi gives a name to the first extension in load order and cannot unregister a tool, so ours would
+// hide one that a later extension registers afterwards. Each call is handed on to such a tool.
 import { AsyncLocalStorage } from "node:async_hooks";
+import { isDeepStrictEqual } from "node:util";
 import * as host from "@earendil-works/pi-coding-agent";
+import { parentSession } from "./parent-session.ts";
 import { registerKeepingLimits } from "./tools.ts";
 
 type Input = Record<string, unknown>;
@@ -13,7 +18,6 @@ export type BashWrapper = (run: (spawnHook?: host.BashSpawnHook) => Promise<Resu
 
 /** How one call differs below the gates. */
 export interface Redirection {
-	cwd?: string;
 	mapInput?(input: Input): Input;
 	spawnHook?: host.BashSpawnHook;
 }
@@ -35,7 +39,15 @@ function definitions(cwd: string, settings: host.SettingsManager, spawnHook?: ho
 export const BUILTIN_TOOLS = ["read", "bash", "powershell", "edit", "write", "grep", "find", "ls"] as const;
 export type BuiltinTool = (typeof BUILTIN_TOOLS)[number];
 
-const currentCall = new AsyncLocalStorage<{ tool: BuiltinTool; redirection?: Redirection }>();
+interface RedirectedCall {
+	tool: BuiltinTool;
+	input: Input;
+	redirection: Redirection;
+}
+
+const currentCall = new AsyncLocalStorage<RedirectedCall>();
+/** The redirected calls that have not ended, and whether each has reached its tool. */
+const openCalls = new Map<RedirectedCall, "sent" | "arrived">();
 /** The path under which Pi lists the tools that were re-registered. */
 const ownPaths = new WeakMap<host.ExtensionAPI, string | undefined>();
 const bashWrappers = new WeakMap<host.ExtensionAPI, BashWrapper>();
@@ -48,23 +60,65 @@ export function isBuiltinName(tool: string): tool is BuiltinTool {
 	return BUILTIN_TOOLS.some((name) => name === tool);
 }
 
+export function isShell(tool: string): tool is "bash" | "powershell" {
+	return tool === "bash" || tool === "powershell";
+}
+
+/** Another extension's tool of this name, even if ours hides it. */
+function rivalTool(pi: host.ExtensionAPI, tool: string): host.RegisteredTool | undefined {
+	const { extensions } = parentSession(pi).resourceLoader.getExtensions();
+	const registered = extensions.flatMap(({ tools }) => tools.get(tool) ?? []);
+	return registered.find(({ sourceInfo }) => sourceInfo.path !== ownPaths.get(pi));
+}
+
+/** The path of the extension that provides a tool which is not Pi's own. */
+export function ownerOfTool(pi: host.ExtensionAPI, tool: string): string | undefined {
+	return (rivalTool(pi, tool)?.sourceInfo ?? sourceOf(pi, tool))?.path;
+}
+
 /** Whether this is one of Pi's own file and shell tools, re-registered here or not. */
 export function isPiTool(pi: host.ExtensionAPI, tool: string): boolean {
 	const source = isBuiltinName(tool) ? sourceOf(pi, tool) : undefined;
-	return source !== undefined && (source.source === "builtin" || source.path === ownPaths.get(pi));
+	if (!source) return false;
+	return source.source === "builtin" || (source.path === ownPaths.get(pi) && !rivalTool(pi, tool));
+}
+
+/** The redirection of the call that has just reached its tool. Throws if it was lost on the way. */
+function takeRedirection(tool: BuiltinTool, id: string, input: unknown): Redirection | undefined {
+	const call = currentCall.getStore();
+	// A turn that a hook starts from inside a call inherits its context, and outlives it.
+	if (call?.tool === tool && openCalls.has(call)) {
+		openCalls.set(call, "arrived");
+		return call.redirection;
+	}
+	const awaited = [...openCalls].filter(([it, state]) => state === "sent" && changesCall(it.redirection));
+	// Pi numbers the calls that `executeTool` makes as `<parent id>/<n>`.
+	if (id.includes("/") && awaited.some(([it]) => it.tool === tool && isDeepStrictEqual(it.input, input))) {
+		throw new Error("Refused: this call cannot be told from a subagent's, which must run in another folder.");
+	}
+	return undefined;
+}
+
+function changesCall({ mapInput, spawnHook }: Redirection = {}): boolean {
+	return Boolean(mapInput ?? spawnHook);
+}
+
+function ownedElsewhere(tool: string): Error {
+	return new Error(`Refused: another extension now owns the ${tool} tool.`);
 }
 
 /** Leaves alone a tool that another extension owns, since that may be a sandbox. */
 function reregister(pi: host.ExtensionAPI, cwd: string, tool: BuiltinTool): void {
-	if (sourceOf(pi, tool)?.source !== "builtin") return;
+	if (sourceOf(pi, tool)?.source !== "builtin" || rivalTool(pi, tool)) return;
 	const settings = host.SettingsManager.inMemory(pi.getSettings());
 	const define = (hook?: host.BashSpawnHook) => definitions(cwd, settings, hook)[tool]() as host.ToolDefinition;
-	const execute: host.ToolDefinition["execute"] = (id, input, signal, onUpdate, ctx) => {
-		const call = currentCall.getStore();
-		const redirection = call?.tool === tool ? call.redirection : undefined;
-		const moved = redirection?.cwd ? Object.create(ctx, { cwd: { value: redirection.cwd } }) : ctx;
+	const execute: host.ToolDefinition["execute"] = async (id, input, ...rest) => {
+		const redirection = takeRedirection(tool, id, input);
+		const rival = rivalTool(pi, tool);
+		if (rival && changesCall(redirection)) throw ownedElsewhere(tool);
+		if (rival) return rival.definition.execute(id, input, ...rest);
 		const run = (spawnHook = redirection?.spawnHook) =>
-			define(spawnHook).execute(id, redirection?.mapInput?.(input as Input) ?? input, signal, onUpdate, moved);
+			define(spawnHook).execute(id, redirection?.mapInput?.(input as Input) ?? input, ...rest);
 		const wrapper = tool === "bash" && !redirection ? bashWrappers.get(pi) : undefined;
 		return wrapper ? wrapper(run) : run();
 	};
@@ -87,22 +141,17 @@ export function wrapBash(pi: host.ExtensionAPI, cwd: string, wrapper: BashWrappe
 	reregister(pi, cwd, "bash");
 }
 
-/** Redirects the call of `tool` that `execute` makes. Throws if it cannot. */
+/** Redirects the call that `execute` makes. Throws if it cannot. */
 export async function redirect<Outcome>(
 	pi: host.ExtensionAPI,
-	call: { tool: BuiltinTool; sessionCwd: string; redirection: Redirection },
+	sessionCwd: string,
+	call: RedirectedCall,
 	execute: () => Promise<Outcome>,
 ): Promise<Outcome> {
-	const { tool, redirection } = call;
-	if (Object.keys(redirection).length > 0) {
-		if (!isPiTool(pi, tool)) throw new Error(`Refused: another extension now owns the ${tool} tool.`);
-		reregister(pi, call.sessionCwd, tool);
+	if (changesCall(call.redirection)) {
+		if (!isPiTool(pi, call.tool)) throw ownedElsewhere(call.tool);
+		reregister(pi, sessionCwd, call.tool);
 	}
-	const store: { tool: BuiltinTool; redirection?: Redirection } = { tool, redirection };
-	try {
-		return await currentCall.run(store, execute);
-	} finally {
-		// A turn that a hook starts from inside this call inherits the async context.
-		store.redirection = undefined;
-	}
+	openCalls.set(call, "sent");
+	return currentCall.run(call, execute).finally(() => openCalls.delete(call));
 }

@@ -1,5 +1,6 @@
 // Tells from a tool call, before it runs, which files it writes and whether the rules forbid it.
 import { basename, dirname, join } from "node:path";
+import { isShell } from "../../host/builtin-tools.ts";
 import { READING_TOOLS } from "../../host/lending.ts";
 import { realPathOf, resolveToolPath } from "../../host/paths.ts";
 import { findForbiddenCommand, pathsAdded } from "../../shell/git-limits.ts";
@@ -36,7 +37,7 @@ export async function refuseForbiddenCommand(
 	cwd: string,
 	ownFiles: Set<string>,
 ): Promise<void> {
-	if (name !== "bash" && name !== "powershell") return;
+	if (!isShell(name)) return;
 	const forbidden = findForbiddenCommand(String(input.command), name);
 	if (forbidden) {
 		throw new Error(

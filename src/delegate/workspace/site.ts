@@ -26,6 +26,8 @@ export interface SiteContext {
 
 export interface Site {
 	instructions: string[];
+	/** Where the child's commands start. */
+	cwd: string;
 	/** Puts the project's paths back into a text that names the site's. */
 	toProject(text: string): string;
 	/** How a call differs below the gates. Waits until the files that it needs are there. */

@@ -70,6 +70,8 @@ export interface Workspace {
 	cwd: string;
 	/** What the child must be told: its git rules, its writable paths, that it works in a copy. */
 	instructions: string;
+	/** Where an absolute path of the project is for this child: in its worktree, once that is filled. */
+	locate(path: string): Promise<string>;
 	/** Runs one of the child's tool calls. Throws a refusal that is worded for the child. */
 	run(call: ToolCall, execute: Execute): Promise<AgentToolCallOutcome>;
 	/** Runs `verify`, a bash call, after the child's last call. What it writes is not the child's. */

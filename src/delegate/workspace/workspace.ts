@@ -2,7 +2,7 @@
 import { basename, isAbsolute, relative } from "node:path";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../errors.ts";
-import { isBuiltinName, redirect } from "../../host/builtin-tools.ts";
+import { isBuiltinName, isShell, redirect } from "../../host/builtin-tools.ts";
 import { resolveToolPath } from "../../host/paths.ts";
 import { loadEffects } from "./activities.ts";
 import { shownPaths } from "./scope.ts";
@@ -19,7 +19,7 @@ export function createWorkspace(pi: ExtensionAPI, context: SiteContext, site: Si
 	/** The call as the parent would have made it, since that is what the user's gates expect. */
 	function forGates({ name, input }: ToolCall): ToolInput {
 		if (!isBuiltinName(name)) return input;
-		if (name === "bash" || name === "powershell") return { ...input, command: site.toProject(String(input.command)) };
+		if (isShell(name)) return { ...input, command: site.toProject(String(input.command)) };
 		const path = typeof input.path === "string" ? site.toProject(input.path) : "";
 		if (scope.cwd === scope.parentCwd || isAbsolute(path)) return path ? { ...input, path } : input;
 		return { ...input, path: relative(scope.parentCwd, resolveToolPath(path, scope.cwd)) || "." };
@@ -35,7 +35,7 @@ export function createWorkspace(pi: ExtensionAPI, context: SiteContext, site: Si
 				if (isolation) findings.warnings.push({ kind: "tool-outside-copy", tool });
 				return execute(input);
 			}
-			const outcome = await redirect(pi, { tool, sessionCwd: scope.speltParentCwd, redirection }, () => execute(input));
+			const outcome = await redirect(pi, scope.speltParentCwd, { tool, input, redirection }, () => execute(input));
 			if (tool === "read" && !outcome.isError) return outcome;
 			const content = outcome.result.content.map((part) =>
 				part.type === "text" ? { ...part, text: site.toProject(part.text) } : part,
@@ -46,7 +46,7 @@ export function createWorkspace(pi: ExtensionAPI, context: SiteContext, site: Si
 				: structured;
 			return { ...outcome, result: { ...outcome.result, content, structuredContent } };
 		};
-		return { effects: effectsOf(atSite, redirection.cwd ?? scope.parentCwd), send };
+		return { effects: effectsOf(atSite, isShell(tool) ? site.cwd : scope.parentCwd), send };
 	}
 
 	async function run(call: ToolCall, execute: Execute) {
@@ -70,6 +70,10 @@ export function createWorkspace(pi: ExtensionAPI, context: SiteContext, site: Si
 	return {
 		cwd: scope.spec.cwd ? scope.cwd : scope.speltParentCwd,
 		instructions: [GIT_RULE, ...site.instructions, ...(writable ? [limit] : [])].join(" "),
+		async locate(path) {
+			const { mapInput } = await site.redirection({ name: "read", input: { path } });
+			return String(mapInput?.({ path }).path ?? path);
+		},
 		run: (call, execute) => awaitedAtClose(run(call, execute)),
 		check: (input, execute) => prepare({ name: "bash", input }, execute).then((it) => site.check(it.effects, it.send)),
 		report: () => reportOf(context),

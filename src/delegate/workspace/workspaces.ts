@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { isPiTool } from "../../host/builtin-tools.ts";
+import { isPiTool, isShell } from "../../host/builtin-tools.ts";
 import { realPathOf } from "../../host/paths.ts";
 import { lazy } from "../../lazy.ts";
 import type { Activities } from "./activities.ts";
@@ -29,7 +29,7 @@ export function createWorkspaces(pi: ExtensionAPI, home: string, activities: Act
 		async admit(spec, ctx) {
 			const scope = await scopeOf(spec, ctx, folderOf(spec.earlier));
 			const openSite = spec.isolation ? await (await loadWorktree()).admitWorktree(pi, scope) : sharedSite;
-			const foreign = pi.getActiveTools().find((name) => /^(bash|powershell)$/.test(name) && !isPiTool(pi, name));
+			const foreign = pi.getActiveTools().find((name) => isShell(name) && !isPiTool(pi, name));
 			if (spec.cwd && foreign) throw new Error(`cwd cannot be honoured: another extension owns the ${foreign} tool.`);
 
 			return async () => {

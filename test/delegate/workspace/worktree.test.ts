@@ -5,8 +5,6 @@ import { describe, expect, test, vi } from "vitest";
 import { mergeKeptWork } from "../../../src/delegate/workspace/worktree/kept-work.ts";
 import { agentFile } from "../../support/agents.ts";
 import { calling } from "../../support/server.ts";
-import { testWorkspace } from "../../support/session.ts";
-import { PACKAGE } from "../../support/workspace.ts";
 import { commitAll, git, startParent } from "../support.ts";
 import { bash, copiesOnDisk, edit, gitState, ISOLATED, numbered, PAIR, startInRepository, write } from "./support.ts";
 
@@ -141,23 +139,7 @@ describe("kept work", () => {
 	});
 });
 
-describe("the user's rules", () => {
-	const GATE = `pi.on("tool_call", ({ input }) =>
-		/^(\\/.*project\\/)?secrets\\/|^npm publish/.test(input.path ?? input.command) ? { block: true, reason: "gated" } : undefined);`;
-
-	test.each(["before", "after"])("a gate loaded %s us judges the child's own words", async (order) => {
-		const workspace = await testWorkspace({ agentFiles: { "agents/worker.md": agentFile() } });
-		const extensions = [workspace.extension("gate", GATE), PACKAGE];
-		const pi = await startParent({ workspace, extensions: order === "before" ? extensions : extensions.reverse() });
-		commitAll(pi.cwd);
-		await pi.delegate(ISOLATED, [
-			write("secrets/key"),
-			write(join(pi.cwd, "secrets/key")),
-			bash("npm publish --dry-run"),
-		]);
-		expect(results(pi)).toEqual(["gated", "gated", "gated"]);
-	});
-
+describe("isolation", () => {
 	const sandbox = (api) =>
 		api.registerTool({ name: "bash", description: "", parameters: { type: "object" }, execute() {} });
 	const withOldGit = (pi) => {

@@ -95,7 +95,9 @@ export async function sharedSite(context: SiteContext): Promise<Site> {
 	return {
 		instructions: [],
 		toProject: (text) => text,
-		redirection: async ({ input }) => ("command" in input && scope.spec.cwd ? { cwd: scope.cwd } : {}),
+		cwd: scope.cwd,
+		redirection: async ({ input }) =>
+			"command" in input && scope.spec.cwd ? { spawnHook: (spawn) => ({ ...spawn, cwd: scope.cwd }) } : {},
 		diff,
 
 		async write(path, run, tool) {

@@ -23,8 +23,7 @@ export function shellRedirection(copy: Copy, scope: Scope): Redirection {
 	const speltRoot = movePath(copy.root, scope.parentCwd, scope.speltParentCwd);
 	const toCopy = replacer([copy.root, speltRoot].flatMap(shellSpellings), copy.path.replaceAll("\\", "/"));
 	return {
-		cwd: locate(copy, ".", scope.cwd),
-		spawnHook: (spawn) => ({ ...spawn, env: environmentIn(copy, spawn.env) }),
+		spawnHook: ({ command, env }) => ({ command, cwd: locate(copy, ".", scope.cwd), env: environmentIn(copy, env) }),
 		mapInput(input) {
 			const command = toCopy(String(input.command));
 			const needsQuoting = /[^\p{L}\p{N}_./\\:@+-]/u.test(copy.path);

@@ -6,7 +6,7 @@ import { dirname, join, relative, sep } from "node:path";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import pLimit from "p-limit";
 import { messageOf } from "../../../errors.ts";
-import { isBuiltinName, isPiTool } from "../../../host/builtin-tools.ts";
+import { isBuiltinName, isPiTool, isShell, ownerOfTool } from "../../../host/builtin-tools.ts";
 import { isWithin } from "../../../host/paths.ts";
 import type { Effects } from "../activities.ts";
 import { git, repositoryAround } from "../git.ts";
@@ -42,7 +42,8 @@ export async function admitWorktree(pi: ExtensionAPI, scope: Scope) {
 	}
 	if (!root) throw refusal(`${cwd} is not in a git repository`);
 	const foreign = pi.getAllTools().find(({ name }) => isBuiltinName(name) && !isPiTool(pi, name));
-	if (foreign) throw refusal(`the ${foreign.name} tool belongs to another extension (${foreign.sourceInfo.path})`);
+	if (foreign)
+		throw refusal(`the ${foreign.name} tool belongs to another extension (${ownerOfTool(pi, foreign.name)})`);
 	return (context: SiteContext) => worktreeSite(context, copies.copyIn(scope.folder, root));
 }
 
@@ -51,6 +52,7 @@ async function worktreeSite(context: SiteContext, copy: copies.Copy): Promise<Si
 	const { root, folder } = copy;
 	await copies.reclaimCopy(folder);
 	const owner = await claimFolder(folder, root, scope.isTemporary);
+	const cwd = locate(copy, ".", scope.cwd);
 	const closing = new AbortController();
 	const oneAtATime = pLimit(1);
 	const followed = new Set<string>();
@@ -72,7 +74,7 @@ async function worktreeSite(context: SiteContext, copy: copies.Copy): Promise<Si
 	const filled = copies.fillCopy(copy, listing).catch(abandon);
 	// Installed dependencies can take seconds, and most reads and edits need not wait for them.
 	const equipped = filled.then(async (provided) => {
-		await mkdir(locate(copy, ".", scope.cwd), { recursive: true });
+		await mkdir(cwd, { recursive: true });
 		await Promise.all([copyIgnored(provided, root, copy.path, closing.signal), writePythonHook(copy)]);
 	});
 	// Whoever needs the files gets the failure.
@@ -130,6 +132,7 @@ async function worktreeSite(context: SiteContext, copy: copies.Copy): Promise<Si
 	const resolveThem = `Your earlier work conflicts with newer changes. Resolve ${conflicts}, keeping both sides' work.`;
 	return {
 		instructions: conflicts ? [IN_A_COPY, resolveThem] : [IN_A_COPY],
+		cwd,
 		toProject: replacer([copy.path], root),
 
 		async redirection({ name, input }) {
@@ -137,7 +140,7 @@ async function worktreeSite(context: SiteContext, copy: copies.Copy): Promise<Si
 			const pathIn = ({ path }: typeof input) => locate(copy, path, scope.parentCwd);
 			const provided = await filled;
 			if (!["read", "write", "edit"].includes(name) || isUnder(provided, nameOf(pathIn(input)))) await equipped;
-			if (name === "bash" || name === "powershell") return shellRedirection(copy, scope);
+			if (isShell(name)) return shellRedirection(copy, scope);
 			return { mapInput: (gated) => ({ ...gated, path: pathIn(gated) }) };
 		},
 
