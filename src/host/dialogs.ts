@@ -6,9 +6,17 @@
 // Pi does not say who opened a dialog. It does announce one in the async context of the call that
 // opened it, which names the child. Without that context a dialog has no label, and is taken to be
 // for the child that is at the gates.
+//
+// A stopped child's dialog is closed, since a gate with a queue of its own would ask nobody else.
+// The terminal gets an Escape. Elsewhere we add a signal, through the `ctx.ui` that extensions share.
 import { AsyncLocalStorage } from "node:async_hooks";
 import { addAbortListener } from "node:events";
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type {
+	ExtensionAPI,
+	ExtensionContext,
+	ExtensionUIContext,
+	ExtensionUIDialogOptions,
+} from "@earendil-works/pi-coding-agent";
 import pLimit from "p-limit";
 import { guardQuestions, LABEL_WIDGET, type Questions } from "../ui/question.ts";
 import { oneLine } from "../ui/say.ts";
@@ -35,6 +43,7 @@ export type TakeTurn = <Result>(
 interface Caller extends Turn {
 	/** Stops waiting for the work, and lets the next caller go. */
 	giveUp(): void;
+	isOver?: boolean;
 }
 
 interface Dialog {
@@ -54,6 +63,19 @@ export function dialogTurns(pi: ExtensionAPI): TakeTurn {
 	let atTheGates: Caller | undefined;
 	let dialog: Dialog | undefined;
 	let questions: Questions | undefined;
+	let hasBegun = false;
+
+	/** A gate's loop can stay in the context of its first call, while it asks about later ones. */
+	function callerNow(): Caller | undefined {
+		const caller = callers.getStore();
+		return caller?.isOver ? undefined : caller;
+	}
+
+	function begin({ mode, ui }: ExtensionContext): void {
+		hasBegun = true;
+		if (mode === "tui") questions = guardQuestions(ui);
+		else cancelDialogsBy(ui, () => callerNow()?.signal);
+	}
 
 	function abandon({ caller, cancel, settled }: Dialog): void {
 		cancel?.();
@@ -62,7 +84,7 @@ export function dialogTurns(pi: ExtensionAPI): TakeTurn {
 	}
 
 	pi.on("ui_prompt_start", ({ kind }, ctx) => {
-		const known = callers.getStore();
+		const known = callerNow();
 		const caller = known ?? atTheGates;
 		const label = known?.asker && oneLine(`This question is about subagent ${known.asker}`);
 		if (label && !questions) ctx.ui.setWidget(LABEL_WIDGET, [label]);
@@ -81,13 +103,14 @@ export function dialogTurns(pi: ExtensionAPI): TakeTurn {
 
 	return (ctx, turn, work) => {
 		if (!ctx.hasUI) return work(() => {});
-		if (ctx.mode === "tui") questions ??= guardQuestions(ctx.ui);
+		if (!hasBegun) begin(ctx);
 		return new Promise((resolve, reject) => {
 			const over = Promise.withResolvers<void>();
 			let stage: "queued" | "begun" | "passed" = "queued";
 			const caller: Caller = {
 				...turn,
 				giveUp() {
+					caller.isOver = true;
 					reject(turn.signal.reason);
 					over.resolve();
 				},
@@ -114,6 +137,7 @@ export function dialogTurns(pi: ExtensionAPI): TakeTurn {
 					.run(caller, work, passed)
 					.then(resolve, reject)
 					.finally(() => {
+						caller.isOver = true;
 						passed();
 						listener[Symbol.dispose]();
 					});
@@ -123,4 +147,16 @@ export function dialogTurns(pi: ExtensionAPI): TakeTurn {
 			});
 		});
 	};
+}
+
+/** Makes each dialog that takes a signal also end with the one that `signalNow` gives as it opens. */
+function cancelDialogsBy(ui: ExtensionUIContext, signalNow: () => AbortSignal | undefined): void {
+	function withSignal(options: ExtensionUIDialogOptions | undefined): ExtensionUIDialogOptions | undefined {
+		const signal = signalNow();
+		return signal ? { ...options, signal: AbortSignal.any([signal, options?.signal ?? signal]) } : options;
+	}
+	const { select, confirm, input } = ui;
+	ui.select = (title, choices, options) => select(title, choices, withSignal(options));
+	ui.confirm = (title, message, options) => confirm(title, message, withSignal(options));
+	ui.input = (title, placeholder, options) => input(title, placeholder, withSignal(options));
 }
