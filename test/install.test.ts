@@ -1,9 +1,10 @@
-import { execFileSync, spawn } from "node:child_process";
+import { execFile, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, existsSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { createServer } from "node:net";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
+import { promisify } from "node:util";
 import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { commitAll } from "./delegate/support.ts";
 import { agentFile, delegating } from "./support/agents.ts";
@@ -11,7 +12,7 @@ import { runPi, startRpc } from "./support/cli.ts";
 import { isMinimal } from "./support/dsh.ts";
 import { calling } from "./support/server.ts";
 import { testWorkspace } from "./support/session.ts";
-import { PACKAGE } from "./support/workspace.ts";
+import { DEEPSEEK, PACKAGE, PI_PACKAGE } from "./support/workspace.ts";
 
 const BARE = { extensions: [], model: null };
 
@@ -81,7 +82,7 @@ test.each(Object.keys(ROUTES))(
 	180_000,
 );
 
-describe("where the install cannot generate the preset", () => {
+describe("without an ordinary npm", () => {
 	const PRESET = "owner/pi-tiller/generated/dsh-minimal.json";
 	const TOOLS = join(PACKAGE, ".cache", "package-managers");
 	const [PNPM, BUN] = ["pnpm", "bun"].map((name) => join(TOOLS, "node_modules", ".bin", name));
@@ -91,6 +92,11 @@ describe("where the install cannot generate the preset", () => {
 		execFileSync("npm", ["install", "--prefix", TOOLS, "--loglevel=error", "pnpm@12.31.0", "bun@1.5.0"]);
 	});
 
+	function presetIn({ agentDir }) {
+		const host = readdirSync(join(agentDir, "git")).find((name) => name.includes("127"));
+		return join(agentDir, "git", host, PRESET);
+	}
+
 	/** Installs from a git URL. `env` reaches the registry, and `preset` is the generated file. */
 	async function install({ npmCommand, env: more = () => ({}) }) {
 		const workspace = await testWorkspace({ settings: { npmCommand } });
@@ -98,13 +104,7 @@ describe("where the install cannot generate the preset", () => {
 		const options = { ...BARE, env: { ...env, PI_OFFLINE: undefined, ...more(workspace) } };
 		const installed = await runPi(workspace, ["install", await ROUTES["a git URL"](workspace)], options);
 		expect(installed.code, installed.stderr).toBe(0);
-		const clones = join(workspace.agentDir, "git");
-		const preset = join(
-			clones,
-			readdirSync(clones).find((name) => name.includes("127")),
-			PRESET,
-		);
-		return { workspace, env, preset, stderr: installed.stderr };
+		return { workspace, env, preset: presetIn(workspace), stderr: installed.stderr };
 	}
 
 	test("with pnpm, the first notice offers to, and that request has the opening", async () => {
@@ -130,17 +130,50 @@ describe("where the install cannot generate the preset", () => {
 		expect([existsSync(preset), rpc.notices().at(-1)]).toEqual([true, expect.stringContaining("All is well")]);
 	}, 180_000);
 
-	test("with Bun and neither Node nor npm, it is generated all the same", async () => {
-		function gitAlone({ root }) {
-			mkdirSync(join(root, "bin"));
-			for (const program of ["git", "sh"]) {
-				const found = process.env.PATH.split(delimiter).map((folder) => join(folder, program));
-				symlinkSync(found.find(existsSync), join(root, "bin", program));
-			}
-			return { PATH: join(root, "bin") };
+	/** Builds Pi's standalone binary as its own release does, and returns a way to run it without Node. */
+	function standalonePi({ root, cwd, env }) {
+		const folder = join(root, "bin");
+		const entry = join(PI_PACKAGE, "dist", "bun", "cli.js");
+		const flags = ["--compile", "--compile-autoload-package-json", "--outfile", join(folder, "pi")];
+		execFileSync(BUN, ["build", entry, ...flags], { cwd: root });
+		cpSync(join(PI_PACKAGE, "package.json"), join(folder, "package.json"));
+		cpSync(join(PI_PACKAGE, "dist", "modes", "interactive", "theme"), join(folder, "theme"), { recursive: true });
+		for (const program of ["git", "sh"]) {
+			const found = process.env.PATH.split(delimiter).map((place) => join(place, program));
+			symlinkSync(found.find(existsSync), join(folder, program));
 		}
-		const { preset, stderr } = await install({ npmCommand: [BUN], env: gitAlone });
-		expect(existsSync(preset), stderr).toBe(true);
+		return (...args) => {
+			const options = { cwd, env: { ...process.env, ...env, HOME: homedir(), PATH: folder } };
+			const running = promisify(execFile)(join(folder, "pi"), args, options);
+			running.child.stdin.end();
+			return running;
+		};
+	}
+
+	test("Pi's Bun binary, with neither Node nor npm, installs it, generates it again and runs it", async () => {
+		const create = calling("str_replace_editor", { command: "create", path: "new.txt", file_text: "new" });
+		const workspace = await testWorkspace({
+			settings: { npmCommand: [BUN] },
+			files: { "AGENTS.md": "Use tabs." },
+			agentFiles: { "agents/worker.md": agentFile() },
+			script: [
+				create,
+				delegating({ agent: "worker", task: "a" }),
+				calling("bash", { command: "git stash" }),
+				"Refused.",
+			],
+		});
+		const pi = standalonePi({ ...workspace, env: { ...workspace.env, PI_OFFLINE: undefined } });
+		await pi("install", await ROUTES["a git URL"](workspace));
+		rmSync(presetIn(workspace));
+
+		// No package manager is left but the Bun inside the binary.
+		const { packages } = JSON.parse(workspace.readAgentFile("settings.json"));
+		workspace.writeAgentFile("settings.json", { packages });
+		const ran = await pi("--offline", "--model", DEEPSEEK, "-p", "/dsh-optimizer generate", "Fix the crash");
+		expect([ran.stdout, workspace.read("new.txt")]).toEqual(["Done.\n", "new"]);
+		expect(workspace.requests.map(isMinimal)).toEqual([true, false, false, false, false]);
+		expect(workspace.requests[3].last).toContain("may not run `git stash`");
 	}, 180_000);
 
 	test("a failed generation fails no install, and the command that retries says why", async () => {
