@@ -7,6 +7,7 @@ import { readAgents } from "../../src/delegate/agents/agents.ts";
 import { callProblem } from "../../src/delegate/agents/calls.ts";
 import { parseAgent } from "../../src/delegate/agents/file.ts";
 import { yamlValue } from "../../src/delegate/agents/frontmatter.ts";
+import { BUILTIN_TOOLS } from "../../src/host/builtin-tools.ts";
 import { agentFile } from "../support/agents.ts";
 import { testWorkspace } from "../support/session.ts";
 
@@ -23,6 +24,16 @@ describe("frontmatter", () => {
 		["allow-model-override: false\nallowWeb: true\nsandbox: false\ncanEdit: true", { disallowedTools: [] }],
 		["cache:\n  enabled: false\n  timeout: 5\nrules:\n  forbidden: []", { ignoredKeys: ["cache", "rules"] }],
 		["mcpServers:\n  db:\n    allowed: [a]", { ignoredKeys: ["mcpServers"] }],
+		["tools: # which?\nmodel: opus", { tools: [], warning: expect.stringContaining('"tools" is blank') }],
+		["tools: read, bash, mcp__db__get\nallowed-tools: Bash, Write, mcp__db", { tools: ["bash", "mcp__db__get"] }],
+		["tools: read\npermission: { '*': deny, read: allow, bash: allow }", { tools: ["read"] }],
+		["permission: { '*': deny, read: allow, ls: allow }\ntools: read, bash", { tools: ["read"] }],
+		['tools: "*, ext:mcp/search"', { tools: ["search", ...BUILTIN_TOOLS] }],
+		["exclude_extensions: deploy\ntools: all", { tools: BUILTIN_TOOLS }],
+		["extensions: [web]\ntools: fetch, read", { tools: ["fetch", "read"] }],
+		["tools_deny: write\nblocked-tools: [edit]", { disallowedTools: ["write", "edit"] }],
+		["description: Reads.\n\u200bdisallowedTools:\u3000Write", { disallowedTools: ["write"] }],
+		["description: Reads.\n\u001b[32mreadonly: true\u001b[0m", { readOnly: true }],
 		["tools: none", { tools: [] }],
 		["allowed-tools: Read Task(a, b) WebFetch(domain:x.org)", { tools: ["read"] }],
 		["tools: mcp__db, mcp:docs/get, mcp__a__b", { tools: ["mcp__db__*", "mcp__docs__get", "mcp__a__b"] }],
@@ -63,7 +74,6 @@ describe("frontmatter", () => {
 		["tools: Read, Write(docs/**)", "Write(docs/**)"],
 		["disallowedTools: Read(./.env)", "Read(./.env)"],
 		["tools: -write", "-write"],
-		["tools: read\nallowed-tools: bash", '"allowed-tools"'],
 		["permission:\n  edit: ask", "its rule for edit"],
 		["permission:\n  edit: { '*': deny, 'docs/*': allow }", "its rule for edit"],
 		["permission:\n  external_directory: deny", "external_directory"],
@@ -104,6 +114,10 @@ describe("frontmatter", () => {
 		for (const tools of ["a, b", "[a, b]", "\n  - a\n  - b", "a，b", "a b", "a; b"]) {
 			expect(parseAgent(agentFile({ tools }).replaceAll(" ", "\u00a0")).tools).toEqual(["a", "b"]);
 		}
+	});
+
+	test("a comment may stand above it", () => {
+		expect(parseAgent(`<!-- Generated.\nDo not edit. -->\n${agentFile({ tools: "read" })}`).tools).toEqual(["read"]);
 	});
 
 	test("the quick reading of a value agrees with Pi's YAML parser", async () => {

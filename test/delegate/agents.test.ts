@@ -81,6 +81,12 @@ describe("an agent file", () => {
 		expect((await pi.delegate(TASK)).child).toMatchObject({ outcome: "done", model });
 	});
 
+	test("with blank tools gets none, and the result says so", async () => {
+		const pi = await startParent({ agentFiles: { "agents/worker.md": agentFile({ tools: "" }) } });
+		const { text } = await pi.delegate(TASK);
+		expect([pi.childRequests()[0].tools, text]).toEqual([[], expect.stringContaining('"tools" is blank')]);
+	});
+
 	test("that names a role gets the role's fallbacks", async () => {
 		const pi = await startParent({
 			agentFiles: { "agents/worker.md": agentFile({ model: "routine" }), "model-routing.json": ROUTING },

@@ -8,13 +8,14 @@ import { THINKING_LEVELS } from "../../config/model-ref.ts";
 import { problemsIn } from "../../config/problems.ts";
 import { messageOf } from "../../errors.ts";
 import { type Field, fieldsInside, isPlain, proseValue, splitFrontmatter, yamlValue } from "./frontmatter.ts";
+import { limitIn, namesLimit } from "./limits.ts";
 import {
 	allowOnly,
 	applyPermissions,
 	applyToolMap,
 	disallow,
 	itemsOf,
-	keepBuiltInTools,
+	leaveOutExtensionTools,
 	type ToolRules,
 } from "./tool-rules.ts";
 
@@ -29,8 +30,6 @@ export interface AgentDefinition extends ToolRules {
 	fallback: string[];
 	/** The child may only read. `callProblem` applies this to the tools that it still has. */
 	readOnly?: boolean;
-	/** Already applied to `tools`. */
-	builtInToolsOnly?: boolean;
 	/** How many replies the child may make in one run. */
 	maxTurns?: number;
 	/** Seconds. This and the next three are defaults for a task. */
@@ -42,6 +41,8 @@ export interface AgentDefinition extends ToolRules {
 	disabledBy?: string;
 	/** Keys that have no effect here, such as another harness's, or a misspelling. */
 	ignoredKeys: string[];
+	/** Something in the file that its author may have meant otherwise. */
+	warning?: string;
 	/** Why the file cannot be used. */
 	problem?: string;
 }
@@ -61,7 +62,10 @@ const MODES_LEFT_TO_GATES = ["default", "manual", "ignore", "acceptEdits", "auto
 
 /** For each key, in its spellings, what it sets. */
 const KEYS: Record<string, KeyReader> = {
-	name: typed(Type.Union([Text, Type.Number()]), (name) => ({ name: String(name) })),
+	name(agent, field) {
+		agent.name = String(yamlValue(field) ?? "");
+		return true;
+	},
 	description: (agent, field) => {
 		agent.description = proseValue(field);
 		return true;
@@ -82,23 +86,26 @@ const KEYS: Record<string, KeyReader> = {
 		Type.Union([OneOf(...THINKING_LEVELS), Type.Literal(false)]),
 		(level) => ({ thinking: level || "off" }),
 	),
-	"tools allowedTools": typed(Type.Union([List, Type.Record(Text, Flag)]), (tools, agent) => {
-		if (agent.tools) throw new Error("a second list of tools");
+	"tools allowedTools allowTools toolsAllow": typed(Type.Union([List, Type.Record(Text, Flag)]), (tools, agent) => {
 		if (tools === "inherit" || tools === "default") return;
 		if (!isRecord(tools)) allowOnly(agent, tools);
 		// A map that turns nothing off can only have been meant as the whole list.
 		else if (Object.values(tools).every(Boolean)) allowOnly(agent, Object.keys(tools));
 		else applyToolMap(agent, tools);
 	}),
-	"disallowedTools excludeTools denyTools deniedTools": typed(List, (tools, agent) => disallow(agent, tools)),
+	"disallowedTools excludeTools excludedTools denyTools deniedTools toolsDeny blockedTools forbiddenTools disabledTools":
+		typed(List, (tools, agent) => disallow(agent, tools)),
 	"permission permissions": typed(Type.Unknown(), (rules, agent) => applyPermissions(agent, rules)),
 	permissionMode: typed(OneOf("plan", ...MODES_LEFT_TO_GATES), (mode) => (mode === "plan" ? { readOnly: true } : {})),
 	readOnly: typed(Flag, (readOnly) => (readOnly ? { readOnly } : {})),
-	"mode access": optional(OneOf("read-only", "plan", "primary"), (mode) =>
+	"mode access": optional(OneOf("read-only", "read", "plan", "primary"), (mode) =>
 		mode === "primary" ? { disabledBy: "mode: primary" } : { readOnly: true },
 	),
-	isolated: typed(Flag, (isolated) => (isolated ? { builtInToolsOnly: true } : {})),
-	extensions: optional(Type.Literal(false), () => ({ builtInToolsOnly: true })),
+	isolated: typed(Flag, (isolated) => (isolated ? { extensionTools: "none" } : {})),
+	extensions: typed(Type.Union([Flag, List]), (loaded, { extensionTools }) =>
+		loaded === true ? {} : { extensionTools: loaded ? (extensionTools ?? "named") : "none" },
+	),
+	"allowedExtensions excludeExtensions": typed(List, (_, { extensionTools = "named" }) => ({ extensionTools })),
 	"maxTurns maxSteps steps maxIterations": typed(Type.Integer({ minimum: 0 }), (turns) => ({
 		maxTurns: turns || undefined,
 	})),
@@ -115,7 +122,7 @@ const KEYS: Record<string, KeyReader> = {
 	"disable disabled disableModelInvocation": typed(Flag, (off, _, key) => (off ? { disabledBy: `${key}: true` } : {})),
 	// Hooks that only run afterwards stop nothing.
 	hooks: (_agent, field) =>
-		/PreTool|before.?tool|Permission|Prompt\w*:|Stop/i.test(field.text) ? refuse(field) : false,
+		/PreTool|before.?tool|Permission|Prompt\w*:|Stop/i.test(field.text) ? refuse(field.key) : false,
 };
 
 const READERS = new Map(
@@ -131,65 +138,34 @@ export function parseAgent(text: string): AgentDefinition | undefined {
 	const parts = splitFrontmatter(text);
 	if (!parts) return undefined;
 	const agent = { ...emptyAgent(), role: parts.body };
-	const listsTools = parts.fields.some(({ key }) => foldKey(key) === "tools");
+	const toolsField = parts.fields.find(({ key }) => foldKey(key) === "tools");
 	const problems: string[] = [];
 	for (const field of parts.fields) {
 		try {
 			const read = READERS.get(foldKey(field.key));
-			const lost = isPlain(field) && fieldsInside(field).find(({ key }) => isKnownLimit(foldKey(key)));
+			const lost =
+				isPlain(field) && fieldsInside(field).find(({ key }) => READERS.has(foldKey(key)) && namesLimit(key));
 			if (lost) throw new Error(`"${lost.key}" is indented, which makes it part of "${field.key}"`);
-			const limit = !read && limitIn(field, listsTools);
+			const limit = !read && limitIn(field, toolsField !== undefined);
 			if (limit) refuse(limit);
 			if (!read?.(agent, field)) agent.ignoredKeys.push(field.key);
 		} catch (error) {
 			problems.push(messageOf(error));
 		}
 	}
-	if (agent.builtInToolsOnly) keepBuiltInTools(agent);
+	// A blank list is no tools in pi-subagents and all of them elsewhere, so we take the safer reading.
+	if (toolsField && !toolsField.text.replace(/#.*/g, "").trim() && !agent.tools) {
+		agent.tools = [];
+		agent.warning = '"tools" is blank, so the agent has none. Write none, or delete the line for the default tools.';
+	}
+	leaveOutExtensionTools(agent);
 	if (agent.readOnly) agent.disallowedTools.push("write", "edit");
 	// Patterns are written for bash, and PowerShell would be a way around them.
 	if (agent.readOnly || agent.commandRules.length > 0) agent.disallowedTools.push("powershell");
 	return { ...agent, problem: problems.join("; ") || undefined };
 }
 
-/** Parts of a key's name which say that it limits what the agent may do, at whatever depth. */
-const LIMITS_ACTIONS =
-	/allow|deny|denied|forbid|restrict|^block|(white|black)list|permi|approv|sandbox|readonly|writable|^max(turns|steps|tool)/;
-
-/** These limit the agent at the top level. Further in, they are about something else, such as a cache. */
-const LIMITS_AT_TOP =
-	/^tool|block|exclude|budget|limit|timeout|^max|^(runner|launcher|machine|cwd|verify|enabled|disabled?)$/;
-
-/** Keys that grant something, and so limit the agent only when they are turned off. */
-const GRANTS = /^(allow|can|may)?(write|edit|bash|shell|network|execute|delete|commit)(s|files|access|enabled)?$/;
-
-/** Limits that hold anyway: a child starts no agent, loads no extension, and keeps its model. */
-const ALWAYS_KEPT = /(agent|^(allowed|exclude)extension)s?$|depth|spawn|nested|override/;
-
-function isKnownLimit(key: string): boolean {
-	return READERS.has(key) && (LIMITS_ACTIONS.test(key) || LIMITS_AT_TOP.test(key));
-}
-
-/** The part of an unknown field that limits the agent, judged by the names of its keys. */
-function limitIn(field: Field, listsTools: boolean): Field | undefined {
-	const limits = ({ key: written, text }: Field, isTop: boolean) => {
-		const [key, value] = [foldKey(written), text.replace(/\s#.*/g, "").trim()];
-		if (ALWAYS_KEPT.test(key) || /^(\[\s*\]|\{\s*\}|null|~)$/.test(value) || (isTop && !value)) return false;
-		const isOff = /^["']?(false|no|off|none|deny)\b/i.test(value);
-		if (GRANTS.test(key)) return isOff;
-		if (/^allow/.test(key)) return value !== "true";
-		if (isOff && /^(requires?)?(approval|sandbox|restricted|readonly)/.test(key)) return false;
-		// Without `tools`, any key about tools may be that list.
-		const mayListTools = !listsTools && (isTop ? key.includes("tool") : key === "tools");
-		return LIMITS_ACTIONS.test(key) || (isTop && LIMITS_AT_TOP.test(key)) || mayListTools;
-	};
-	if (limits(field, true)) return field;
-	if (isPlain(field) || foldKey(field.key) === "mcpservers") return undefined;
-	const inner = fieldsInside(field).find((inner) => limits(inner, false));
-	return inner && { ...inner, key: `${field.key}.${inner.key}` };
-}
-
-function refuse({ key }: Field, part?: string): never {
+function refuse(key: string, part?: string): never {
 	throw new Error(`"${key}" sets a limit that pi-tiller cannot enforce${part ? ` (${part})` : ""}`);
 }
 
@@ -210,7 +186,7 @@ function typed<Schema extends TSchema>(schema: Schema, effect: Effect<Schema>): 
 		try {
 			Object.assign(agent, effect(value, agent, field.key));
 		} catch (error) {
-			refuse(field, messageOf(error));
+			refuse(field.key, messageOf(error));
 		}
 		return true;
 	};

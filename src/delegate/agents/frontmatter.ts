@@ -2,6 +2,7 @@
 // line, so many files in use are not valid YAML as a whole. Each key is therefore read on its own.
 import { parseFrontmatter } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../errors.ts";
+import { printable } from "../../ui/say.ts";
 
 export interface Field {
 	key: string;
@@ -9,7 +10,8 @@ export interface Field {
 	text: string;
 }
 
-const FRONTMATTER = /^---.*\n([\s\S]*?)\n---+/;
+/** A generated file may begin with a comment. */
+const FRONTMATTER = /^(?:<!--(?:(?!-->)[\s\S])*-->\s*)?---.*\n([\s\S]*?)\n---+/;
 
 const INDENTED_KEY = /(?:\n[ \t]+(?:- )?|\{ *)["']?([\w-]+)["']?:(?=(.*))/g;
 
@@ -18,9 +20,12 @@ const PLAIN_TEXT = /^[a-z*](?:[\w ,./*()-]|:(?=\S))*$/i;
 
 /** Undefined for a file with no frontmatter. */
 export function splitFrontmatter(file: string): { fields: Field[]; body: string } | undefined {
-	// Text copied from a web page has no-break spaces, which YAML does not take for spaces.
-	const text = file.trimStart().replace(/\r\n?/g, "\n").replaceAll("\u00a0", " ");
-	const [whole, head = ""] = FRONTMATTER.exec(text) ?? [];
+	const text = file.trimStart().replace(/\r\n?/g, "\n");
+	const [whole, written = ""] = FRONTMATTER.exec(text) ?? [];
+	// Pasted text brings odd spaces and invisible characters, behind which a key would go unread.
+	const head = printable(written)
+		.replace(/\p{Zs}/gu, " ")
+		.replace(/\p{Cf}/gu, "");
 	const indent = /^([ \t]*)[^\s#]/m.exec(head)?.[1] ?? "";
 	const keyLine = new RegExp(`^(?:${indent})?["']?([\\p{L}_$][\\p{L}\\p{N}_$. -]{0,63})["']?[:：]`, "gmu");
 	const [, ...parts] = head.split(keyLine);

@@ -40,7 +40,7 @@ export function modelsOf(agent: Agent, registry: ModelRegistry, names: ModelName
 	const all = [...own, ...agent.fallback.flatMap((text) => judge("fallback", text))];
 	return {
 		models: all.filter((verdict) => typeof verdict !== "string"),
-		warnings: all.filter((verdict) => typeof verdict === "string").map((warning) => `${agent.path}: ${warning}`),
+		warnings: [...all, agent.warning].flatMap((it) => (typeof it === "string" ? `${agent.path}: ${it}` : [])),
 	};
 }
 

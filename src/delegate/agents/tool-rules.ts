@@ -14,6 +14,8 @@ export interface ToolRules {
 	tools?: string[];
 	/** Taken away from `tools`, or from the default ones. */
 	disallowedTools: string[];
+	/** Which tools of extensions and MCP servers may stay in `tools`. Absent means any. */
+	extensionTools?: "none" | "named";
 	/** A command must pass each of these lists. `callProblem` applies them. */
 	commandRules: CommandRule[][];
 }
@@ -29,7 +31,7 @@ export function itemsOf(list: string | string[]): string[] {
 	return [list].flat().flatMap((text) => text.match(/[^\s,;，、(]+(?: ?\([^)]*\)?)?/g) ?? []);
 }
 
-/** Applies `tools`. */
+/** Applies `tools`. Where a file has two such lists, a tool must be in both. */
 export function allowOnly(rules: ToolRules, written: string | string[]): void {
 	const items = itemsOf(written).map(parseItem);
 	const shells = items.filter(({ name }) => name === "bash");
@@ -38,7 +40,14 @@ export function allowOnly(rules: ToolRules, written: string | string[]): void {
 		rules.commandRules.push([{ pattern: "*", allow: false }, ...allowed]);
 	}
 	const kept = items.filter(({ name, patterns }) => name !== "none" && (!patterns || name === "bash"));
-	rules.tools = [...new Set(kept.map(({ name }) => name))];
+	const [listed, earlier = ["*"]] = [kept.map(({ name }) => name), rules.tools];
+	rules.tools = [...new Set([...listed, ...earlier])].filter((name) => isIn(listed, name) && isIn(earlier, name));
+	// In @tintinweb/pi-subagents, naming one extension's tool leaves out those of the others.
+	if (/\bext:/.test(String(written))) rules.extensionTools ??= "named";
+}
+
+function isIn(patterns: string[], name: string): boolean {
+	return patterns.some((pattern) => (pattern.endsWith("*") ? name.startsWith(pattern.slice(0, -1)) : name === pattern));
 }
 
 /** Applies `disallowedTools`. */
@@ -49,10 +58,12 @@ export function disallow(rules: ToolRules, written: string | string[]): void {
 	}
 }
 
-/** Leaves out the tools of extensions and MCP servers, which only a list can have brought in. */
-export function keepBuiltInTools(rules: ToolRules): void {
-	const { tools } = rules;
-	if (tools) rules.tools = BUILTIN_TOOLS.filter((name) => tools.includes(name) || tools.includes("*"));
+/** Applies `extensionTools`. The default tools are all built in, so only a list can need it. */
+export function leaveOutExtensionTools(rules: ToolRules): void {
+	const { tools, extensionTools } = rules;
+	if (!tools || !extensionTools) return;
+	const named = extensionTools === "named" ? tools.filter((name) => name !== "*") : [];
+	rules.tools = [...new Set([...named, ...BUILTIN_TOOLS.filter((name) => isIn(tools, name))])];
 }
 
 /** Applies a map of tools to true or false. A tool that it does not name keeps its default. */
