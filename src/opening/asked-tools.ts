@@ -1,8 +1,9 @@
 // Tells when a message asks for a tool that an opening would leave out. A model that is asked to
-// use an agent or an MCP server, and sees neither, answers that it cannot.
+// use an agent, a skill or an MCP server, and sees none, answers that it cannot.
 import { contentText } from "@earendil-works/pi-ai";
 import { isRealReply, isUserEntry } from "../branch/entries.ts";
 import { type History, walkBack } from "../branch/history.ts";
+import { isBuiltinName } from "../host/builtin-tools.ts";
 import { EDITOR_TOOL, type OpeningSession } from "./session.ts";
 
 const ASKS_TO_DELEGATE = "sub[- ]?agents?|delegate|委派|子代理|子智能体";
@@ -23,23 +24,33 @@ export interface ToolMention {
 }
 
 /** The words with which the waiting messages point to such a tool, if they do. */
-export function toolMentioned({ pi, agentNames }: OpeningSession, history: History): ToolMention | undefined {
+export function toolMentioned(session: OpeningSession, history: History): ToolMention | undefined {
+	const { pi, agentNames, promptOptions } = session;
 	const active = pi.getActiveTools();
 	const tools = pi.getAllTools().filter(({ name, exposure }) => exposure === "deferred" || active.includes(name));
 	// An MCP tool is named `mcp__server__tool`, and a server that is still connecting `mcp__server`.
 	const connecting = pi.getPendingNamespaces().map(({ namespace }) => namespace);
 	const servers = [...tools, ...connecting].flatMap(({ name }) => (name.includes("__") ? name.split("__", 2) : []));
-	// A tool's name of one word, such as `search`, is seldom meant as the tool's.
 	const toolNames = tools
 		.flatMap(({ name }) => [name, ...name.split("__").slice(2)])
-		.filter((name) => /^\w+_\w+$/.test(name) && name !== EDITOR_TOOL);
+		.filter((name) => /^[\w-]+$/.test(name) && !isBuiltinName(name) && name !== EDITOR_TOOL);
 	const canDelegate = active.some((name) => /agent/i.test(name));
 	const names = [...new Set([...servers, ...((canDelegate && agentNames?.()) || [])])].filter(Boolean);
-	const requests = names.map((name) => (/^[a-z]+$/i.test(name) ? ADDRESSING : "") + spelledFreely(name));
 
+	// A name of one word, such as `search` or `test`, needs another word to show what is meant.
+	const requests = [
+		...toolNames.map((name) => (/^[a-z]+$/.test(name) ? `${name}\`? ?(?:tool|工具)` : name)),
+		...names.map((name) => (/^[a-z]+$/i.test(name) ? ADDRESSING : "") + spelledFreely(name)),
+		...(canDelegate ? [ASKS_TO_DELEGATE] : []),
+	];
+	const hints = [
+		...names.map(spelledFreely),
+		...(canDelegate ? MAY_ASK_TO_DELEGATE : []),
+		...(promptOptions?.skills?.length ? ["skills?|技能"] : []),
+	];
 	const text = waitingText(history);
-	const request = findWords(text, [...toolNames, ...requests, ...(canDelegate ? [ASKS_TO_DELEGATE] : [])]);
-	const words = request ?? findWords(text, [...names.map(spelledFreely), ...(canDelegate ? MAY_ASK_TO_DELEGATE : [])]);
+	const request = findWords(text, requests);
+	const words = request ?? findWords(text, hints);
 	return words ? { words, isRequest: request !== undefined } : undefined;
 }
 

@@ -56,6 +56,24 @@ test("where a word may be an agent's name, a change waits until the model has th
 	expect(pi.requests[1].toolResults).toEqual(["seen\n", expect.stringMatching(/^Not run: .*all your tools/)]);
 });
 
+test("another extension's tool, or a skill, can be asked for too", async () => {
+	const register = (pi) => {
+		for (const name of ["todo", "webFetch"]) {
+			pi.registerTool({ name, label: name, description: name, parameters: { type: "object" }, execute() {} });
+		}
+	};
+	const expected = {
+		"Track this with the `todo` tool": FULL,
+		用todo工具记一下: FULL,
+		"webFetch the changelog": FULL,
+		"Follow the release skill": BOTH,
+		"Remove the todo in main": MINIMAL,
+		"Look with the bash tool": MINIMAL,
+	};
+	const agentFiles = { "skills/release/SKILL.md": "---\nname: release\ndescription: Cuts a release\n---\nTag it." };
+	expect(await requestsFor(Object.keys(expected), { agentFiles, factories: [register] })).toEqual(expected);
+});
+
 test("with no agents, such words change nothing", async () => {
 	expect(await requestsFor(["Delegate it to an agent"])).toEqual({ "Delegate it to an agent": MINIMAL });
 });
