@@ -45,6 +45,7 @@ export function toolMentioned(session: OpeningSession, history: History): ToolMe
 	];
 	const hints = [
 		...names.map(spelledFreely),
+		...toolNames.map((name) => ADDRESSING + name),
 		...(canDelegate ? MAY_ASK_TO_DELEGATE : []),
 		...(promptOptions?.skills?.length ? ["skills?|技能"] : []),
 	];

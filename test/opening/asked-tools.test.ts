@@ -66,6 +66,7 @@ test("another extension's tool, or a skill, can be asked for too", async () => {
 		"Track this with the `todo` tool": FULL,
 		用todo工具记一下: FULL,
 		"webFetch the changelog": FULL,
+		"Use todo for this": BOTH,
 		"Follow the release skill": BOTH,
 		"Remove the todo in main": MINIMAL,
 		"Look with the bash tool": MINIMAL,

@@ -155,6 +155,16 @@ test("the user's gates bind every command, and their redactions hold", async () 
 	expect(["vault/a", "env", "mixed"].map(read)).toEqual(["x", "TOKEN=secret", files.mixed]);
 });
 
+test("a file that a redactor blanks out is not written over", async () => {
+	const blank = (api) =>
+		api.on("tool_result", ({ toolName }) =>
+			toolName === "read" ? { content: [{ type: "text", text: "" }] } : undefined,
+		);
+	const { editor, read } = await startEditor({ factories: [blank], files: { env: "KEY=secret" } });
+	expect(await editor("insert", "env", { insert_line: 0, new_str: "A=b" })).toMatch(/^Error: /);
+	expect(read("env")).toBe("KEY=secret");
+});
+
 test.each([
 	["C:\\repo\\a.ts", "C:\\repo\\a.ts"],
 	["D:/repo/a.ts", "D:\\repo\\a.ts"],

@@ -108,8 +108,9 @@ export async function readWhole(target: Target): Promise<{ content: string; mayW
 
 	const content = await readOn(target, first);
 	if (content !== undefined) {
-		const isExact = content === local || (reader === writer && content.trim() === "");
-		return { content, mayWriteBack: isExact && (!writer || writer === reader) };
+		// `edit` has no text to hold on to in a blank file, so a far one is taken on trust.
+		const isFarAndBlank = writer !== undefined && local === undefined && content.trim() === "";
+		return { content, mayWriteBack: (content === local || isFarAndBlank) && (!writer || writer === reader) };
 	}
 	if (local && (first.bytesToEnd ? hasSameSize : hasSameStart)) return { content: local, mayWriteBack: false };
 	throw new Error(`${target.path} is too large for the editor, or has too long a line. Use bash for it.`);
