@@ -3,19 +3,8 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { lazy } from "../../lazy.ts";
 import { SUBAGENT_TOOL } from "../parent.ts";
+import type { Effects } from "./effects.ts";
 import type { ToolCall, ToolInput } from "./types.ts";
-
-/** What a call may change. Paths are real and absolute. */
-export interface Effects {
-	/** The files and folders that it is known to write. */
-	targets: string[];
-	/** Whether it can change nothing else. */
-	isComplete: boolean;
-	/** Its words that may be paths. Watching them catches a change where git does not look. */
-	named?: string[];
-	/** Whether it leaves a process running. */
-	detaches?: boolean;
-}
 
 /** Apart from the rest, since the shell parser is slow to load and no first request needs it. */
 export const loadEffects = lazy(() => import("./effects.ts"));

@@ -6,9 +6,20 @@ import { realPathOf, resolveToolPath } from "../../host/paths.ts";
 import { findForbiddenCommand, pathsAdded } from "../../shell/git-limits.ts";
 import { readsOnly } from "../../shell/reads-only.ts";
 import { filesWrittenBy } from "../../shell/written-files.ts";
-import type { Effects } from "./activities.ts";
 import { gitRecords } from "./git.ts";
 import type { ToolCall } from "./types.ts";
+
+/** What a call may change. Paths are real and absolute. */
+export interface Effects {
+	/** The files and folders that it is known to write. */
+	targets: string[];
+	/** Whether it can change nothing else. */
+	isComplete: boolean;
+	/** Its words that may be paths. Watching them catches a change where git does not look. */
+	named?: string[];
+	/** Whether it leaves a process running. */
+	detaches?: boolean;
+}
 
 export function effectsOf({ name, input, readOnly }: ToolCall, cwd: string): Effects {
 	const real = (path: string) => realPathOf(resolveToolPath(path, cwd));

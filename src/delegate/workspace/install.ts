@@ -12,7 +12,7 @@ import { watchActivities } from "./activities.ts";
 import type { Workspaces } from "./types.ts";
 
 const loadWorkspaces = lazy(() => import("./workspaces.ts"));
-const loadStorage = lazy(() => import("./storage.ts"));
+const loadSweep = lazy(() => import("./sweep.ts"));
 
 /** Call at the start of a session, so that the parent's first tool calls are seen. */
 export function installWorkspaces(pi: ExtensionAPI): Workspaces {
@@ -20,7 +20,7 @@ export function installWorkspaces(pi: ExtensionAPI): Workspaces {
 	const activities = watchActivities(pi);
 	// What one sweep fails to remove, the next start's finds again.
 	const sweep = async (when: "start" | "exit") =>
-		existsSync(home) ? (await loadStorage()).sweep(home, when).catch(() => {}) : undefined;
+		existsSync(home) ? (await loadSweep()).sweep(home, when).catch(() => {}) : undefined;
 	const swept = sweep("start");
 	let created: Promise<Omit<Workspaces, "prepare">> | undefined;
 	const workspaces = () => {
@@ -30,10 +30,7 @@ export function installWorkspaces(pi: ExtensionAPI): Workspaces {
 
 	pi.on("session_shutdown", ({ reason }) => swept.then(() => (reason === "quit" ? sweep("exit") : undefined)));
 	return {
-		prepare: () =>
-			workspaces()
-				.then(loadWorkspaces)
-				.then(({ loadWorktree }) => loadWorktree()),
+		prepare: workspaces,
 		admit: async (spec, ctx) => (await workspaces()).admit(spec, ctx),
 		diff: async (report) => (await workspaces()).diff(report),
 		apply: async (report, ctx) => (await workspaces()).apply(report, ctx),

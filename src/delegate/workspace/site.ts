@@ -1,7 +1,8 @@
 // A site is where a child's calls take effect: the user's own tree, or a copy of it.
 import type { AgentToolCallOutcome } from "@earendil-works/pi-agent-core";
 import type { Redirection } from "../../host/builtin-tools.ts";
-import type { Activities, Effects } from "./activities.ts";
+import type { Activities } from "./activities.ts";
+import type { Effects } from "./effects.ts";
 import type { Scope } from "./scope.ts";
 import type { Author } from "./siblings.ts";
 import type { Landing, ToolCall, WorkspaceWarning } from "./types.ts";

@@ -1,16 +1,14 @@
-// The folder that each child gets under Pi's agent directory, and its removal.
+// The folder that each child gets under Pi's agent directory.
 //
 //   owner.json     the process that wrote it last
 //   changes.diff   for the viewer
 //   live/          a worktree, while its child runs
 //   kept/          a bare repository with work that was not merged
-import { existsSync } from "node:fs";
-import { mkdir, readdir, readFile, rm, rmdir, writeFile } from "node:fs/promises";
+import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { hostname } from "node:os";
 import { dirname, join } from "node:path";
 import { lazy } from "../../lazy.ts";
 
-const loadCopy = lazy(() => import("./worktree/copy.ts"));
 const loadLockfile = lazy(() => import("proper-lockfile"));
 
 const KEPT_FOR_MS = 14 * 24 * 60 * 60 * 1000;
@@ -29,6 +27,14 @@ export interface Owner {
 
 export function diffFile(folder: string): string {
 	return join(folder, "changes.diff");
+}
+
+export function liveIn(folder: string): string {
+	return join(folder, "live");
+}
+
+export function keptWorkIn(folder: string): string {
+	return join(folder, "kept");
 }
 
 /** Creates the folder, or takes it over and starts its time afresh. */
@@ -60,37 +66,14 @@ export async function inTurn<Result>(folder: string, task: () => Promise<Result>
 	return task().finally(() => release().catch(() => {}));
 }
 
-function isThisProcess({ host, pid, startedAt }: Owner): boolean {
-	return host === hostname() && pid === process.pid && startedAt === performance.timeOrigin;
-}
-
-export function isInUseElsewhere(owner: Owner): boolean {
-	return !isThisProcess(owner) && !hasExited(owner);
-}
-
-function hasExited(owner: Owner): boolean {
-	if (owner.host !== hostname()) return false;
-	if (owner.pid === process.pid) return !isThisProcess(owner);
+/** Which process wrote the folder last. One on another machine is taken to be running. */
+export function processOf({ host, pid, startedAt }: Owner): "this" | "other" | "exited" {
+	if (host !== hostname()) return "other";
+	if (pid === process.pid) return startedAt === performance.timeOrigin ? "this" : "exited";
 	try {
-		return !process.kill(owner.pid, 0);
+		process.kill(pid, 0);
+		return "other";
 	} catch (error) {
-		return (error as NodeJS.ErrnoException).code === "ESRCH";
+		return (error as NodeJS.ErrnoException).code === "ESRCH" ? "exited" : "other";
 	}
-}
-
-/** Removes what has expired, and turns each worktree that a crash left behind into kept work. */
-export async function sweep(home: string, when: "start" | "exit"): Promise<void> {
-	for (const name of await readdir(home)) {
-		const folder = join(home, name);
-		const owner = await ownerOf(folder);
-		if (!owner) continue;
-		const hasCopy = existsSync(join(folder, "live"));
-		// A program that embeds Pi may have another session at work in this process.
-		const isOver = hasExited(owner) || (when === "exit" && isThisProcess(owner) && !hasCopy);
-		if ((isOver && owner.isTemporary) || Date.parse(owner.expires) < Date.now()) await remove(folder);
-		else if (isOver && hasCopy) {
-			await (await loadCopy()).reclaimCopy(folder).catch(() => {});
-		}
-	}
-	await rmdir(home).catch(() => {});
 }

@@ -5,7 +5,6 @@ import { join } from "node:path";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { isPiTool, isShell } from "../../host/builtin-tools.ts";
 import { realPathOf } from "../../host/paths.ts";
-import { lazy } from "../../lazy.ts";
 import type { Activities } from "./activities.ts";
 import { scopeOf } from "./scope.ts";
 import { sharedSite } from "./shared/site.ts";
@@ -14,8 +13,8 @@ import type { Site } from "./site.ts";
 import { diffFile } from "./storage.ts";
 import type { WorkspaceReport, Workspaces } from "./types.ts";
 import { createWorkspace } from "./workspace.ts";
-
-export const loadWorktree = lazy(() => import("./worktree/site.ts"));
+import { applyLater } from "./worktree/landing.ts";
+import { admitWorktree } from "./worktree/site.ts";
 
 export function createWorkspaces(pi: ExtensionAPI, home: string, activities: Activities): Omit<Workspaces, "prepare"> {
 	const authors = createAuthors();
@@ -28,7 +27,7 @@ export function createWorkspaces(pi: ExtensionAPI, home: string, activities: Act
 	return {
 		async admit(spec, ctx) {
 			const scope = await scopeOf(spec, ctx, folderOf(spec.earlier));
-			const openSite = spec.isolation ? await (await loadWorktree()).admitWorktree(pi, scope) : sharedSite;
+			const openSite = spec.isolation ? await admitWorktree(pi, scope) : sharedSite;
 			const foreign = pi.getActiveTools().find((name) => isShell(name) && !isPiTool(pi, name));
 			if (spec.cwd && foreign) throw new Error(`cwd cannot be honoured: another extension owns the ${foreign} tool.`);
 
@@ -62,7 +61,7 @@ export function createWorkspaces(pi: ExtensionAPI, home: string, activities: Act
 		async apply(report, ctx) {
 			const folder = folderOf(report);
 			if (running.has(folder)) throw new Error("This child is still running. Wait for it, or stop it first.");
-			return (await loadWorktree()).applyLater(report, { activities, folder, parentCwd: realPathOf(ctx.cwd) });
+			return applyLater(report, { activities, folder, parentCwd: realPathOf(ctx.cwd) });
 		},
 	};
 }

@@ -112,7 +112,9 @@ test("a child's work lands whole or not at all, and no byte of the user's is los
 			);
 			return;
 		}
-		for (const path of differing(now, users)) expect(byChild).toContain(path);
+		// The child's edit follows a file that the user has renamed.
+		const isRenamed = (path) => !base.has(path) && users.has(path) && byChild.some((old) => !users.has(old));
+		for (const path of differing(now, users)) if (!isRenamed(path)) expect(byChild).toContain(path);
 		const wasMovedTo = (path) => child.some(({ kind, to }) => kind === "rename" && to === path);
 		for (const path of differing(now, work)) if (!wasMovedTo(path)) expect(byUser).toContain(path);
 		expect(marksIn(now, "later")).toEqual(expect.arrayContaining(marksIn(users, "later")));

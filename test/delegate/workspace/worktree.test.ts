@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, existsSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
-import { mergeKeptWork } from "../../../src/delegate/workspace/worktree/kept-work.ts";
+import { planMerge } from "../../../src/delegate/workspace/worktree/merge.ts";
 import { agentFile } from "../../support/agents.ts";
 import { calling } from "../../support/server.ts";
 import { commitAll, git, startParent } from "../support.ts";
@@ -82,7 +82,45 @@ test("of two children only the one that passes lands, a chain builds on itself, 
 	expect(existsSync(join(pi.cwd, "parents"))).toBe(true);
 });
 
+describe("a rename on one side and an edit on the other", () => {
+	const move = (pi, from, to, reply) => () => renameSync(join(pi.cwd, from), join(pi.cwd, to)) ?? reply;
+
+	test("merge when the user renames the folder, and edits the file too", async () => {
+		const pi = await startInRepository({ "src/a.txt": numbered() });
+		const { child } = await pi.delegate(ISOLATED, [
+			move(pi, "src", "源码", edit("src/a.txt", "line 5", "child")),
+			meanwhile(pi, "源码/a.txt", numbered({ 15: "user" }), "Done."),
+		]);
+		expect([child.workspace.changed, readdirSync(pi.cwd)]).toEqual([["源码/a.txt"], [".git", "源码"]]);
+		expect(pi.read("源码/a.txt")).toBe(numbered({ 5: "child", 15: "user" }));
+	});
+
+	test("merge when the child renames", async () => {
+		const pi = await startInRepository({ a: numbered() });
+		await pi.delegate(ISOLATED, [meanwhile(pi, "a", numbered({ 15: "user" }), bash("git mv a b"))]);
+		expect([readdirSync(pi.cwd), pi.read("b")]).toEqual([[".git", "b"], numbered({ 15: "user" })]);
+	});
+
+	test("an edit of a deleted file does not land in a look-alike that was renamed", async () => {
+		const pi = await startInRepository({ a: numbered(), b: numbered({ 20: "b" }) });
+		const { text } = await pi.delegate(ISOLATED, [
+			move(pi, "b", "c", edit("a", "line 5", "child")),
+			() => rmSync(join(pi.cwd, "a")) ?? "Done.",
+		]);
+		expect([text, pi.read("c")]).toEqual([expect.stringContaining("conflict in a."), numbered({ 20: "b" })]);
+	});
+});
+
 describe("kept work", () => {
+	test("needs nothing from the repository that it was made in", async () => {
+		const pi = await startInRepository({ a: numbered(), base: "", work: "", project: "" });
+		const { child } = await pi.delegate({ ...ISOLATED, verify: "false" }, [edit("a", "line 5", "child")]);
+		rmSync(join(pi.cwd, ".git"), { recursive: true });
+		commitAll(pi.write("a", numbered({ 15: "user" })) && pi.cwd);
+		await pi.prompt(`/tiller apply ${child.id}`);
+		expect(pi.read("a")).toBe(numbered({ 5: "child", 15: "user" }));
+	});
+
 	test("a failed child's work is resumed, and lands once it passes", async () => {
 		const pi = await startInRepository({ ".gitignore": "*.local" });
 		const { child, text } = await pi.delegate({ ...ISOLATED, verify: "false" }, [write("one"), write("my.local")]);
@@ -119,7 +157,7 @@ describe("kept work", () => {
 		const isRoot = process.geteuid() === 0;
 		if (isRoot) execFileSync("chown", ["-R", "65534", pi.root]);
 		if (isRoot) process.seteuid(65534);
-		const failure = await mergeKeptWork(folder, pi.cwd).catch(({ message }) => message);
+		const failure = await (await planMerge(folder, pi.cwd)).write().catch(({ message }) => message);
 		if (isRoot) process.seteuid(0);
 		chmodSync(join(pi.cwd, "locked"), 0o755);
 		expect([failure, readdirSync(pi.cwd)]).toEqual([expect.stringContaining("locked/b"), [".git", "a", "locked", "z"]]);
@@ -205,13 +243,15 @@ describe("projects", () => {
 		});
 		run(pi, "npm install --offline --no-audit --no-fund; echo KEY=1 > .env; touch private");
 		pi.write("node_modules/third/index.js", 'module.exports = require("lib");');
+		pi.write("node_modules/third/addon.node", "built");
 		const { child } = await pi.delegate({ ...ISOLATED, verify: "npm test -s && rm -r node_modules/third/" }, [
 			edit("packages/lib/index.js", "old", "new"),
-			bash("cat .env; ls; echo MORE=2 >> .env; echo >> node_modules/third/index.js"),
+			bash("cat .env; ls; echo MORE=2 >> .env; echo | tee -a node_modules/third/* > /dev/null"),
 		]);
 		expect([child.check.output, child.workspace.changed]).toEqual(["new new", [".env", "packages/lib/index.js"]]);
 		expect(results(pi)[1]).toBe("KEY=1\nnode_modules\npackage-lock.json\npackage.json\npackages");
 		expect([pi.read("node_modules/third/index.js").at(-1), pi.read(".env")]).toEqual([";", "KEY=1\nMORE=2\n"]);
+		expect(pi.read("node_modules/third/addon.node")).toBe("built");
 	});
 
 	test.each([".venv", "../env"])(

@@ -2,7 +2,8 @@
 import { existsSync, lstatSync } from "node:fs";
 import { messageOf } from "../../../errors.ts";
 import { isWithin } from "../../../host/paths.ts";
-import { type Effects, loadEffects } from "../activities.ts";
+import { loadEffects } from "../activities.ts";
+import type { Effects } from "../effects.ts";
 import { repositoryAround } from "../git.ts";
 import type { RunCall, SiteContext } from "../site.ts";
 import { stampOf } from "./content.ts";

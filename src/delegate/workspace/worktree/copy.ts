@@ -1,16 +1,29 @@
 // Makes the copy that a worktree child works in, and reads back what the child changed there.
 // The store's index holds the base: the user's files as they were when the child started.
+// Once the child's changes are saved, the store is its kept work, and depends on no other repository.
 import { existsSync } from "node:fs";
-import { appendFile, copyFile, mkdir, readFile, writeFile } from "node:fs/promises";
+import { appendFile, mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { git, gitRecords, nulSeparated } from "../git.ts";
-import { inTurn, isInUseElsewhere, ownerOf, remove } from "../storage.ts";
+import { diffFile, inTurn, keptWorkIn, liveIn, ownerOf, processOf, remove } from "../storage.ts";
 import { isUnder, neededIgnoredPaths } from "./ignored-files.ts";
-import { diffBetween, keepWork } from "./kept-work.ts";
 import { type Listing, listTree } from "./listing.ts";
 import { mirrorRepository } from "./mirror.ts";
 import { movedLink, replacer, rewrite } from "./relocate.ts";
-import { addEntries, createStore, recordFiles, storeAt } from "./store.ts";
+import {
+	addEntries,
+	borrowObjects,
+	commitIndex,
+	createStore,
+	type Entries,
+	kindAt,
+	readEntries,
+	recordFiles,
+	scratchAt,
+	storeAt,
+} from "./store.ts";
+
+const LINK_MODE = "120000";
 
 export interface Copy {
 	folder: string;
@@ -23,12 +36,10 @@ export interface Copy {
 export function copyIn(folder: string, root: string): Copy {
 	// Some tools name things after the project's folder. The name must need no quoting in a shell.
 	const name = basename(root).replace(/[^\p{L}\p{N}_.-]/gu, "_") || "project";
-	return { folder, root, path: join(folder, "live", "copy", name), gitDir: join(folder, "live", "git") };
+	return { folder, root, path: join(liveIn(folder), "copy", name), gitDir: join(liveIn(folder), "git") };
 }
 
-/**
- * Lists that outlast a crash. `provided` is written last, so it also marks a whole, unsaved copy.
- */
+/** Lists that outlast a crash. `provided` is written last, so it also marks a whole copy. */
 function listFile({ gitDir }: Copy, name: "provided" | "followed"): string {
 	return join(gitDir, `tiller-${name}`);
 }
@@ -53,39 +64,30 @@ export async function takeSnapshot(copy: Copy, isHostFile: (path: string) => boo
 export async function fillCopy(copy: Copy, { files, repositories }: Listing): Promise<Set<string>> {
 	const { root, path: top, gitDir } = copy;
 	const store = storeAt(gitDir, top);
-	await addEntries(
-		store,
-		[...files].flatMap(([path, entry]) => (entry ? `${entry}\t${path}` : [])),
-	);
+	await addEntries(store, files);
 	await git(store, ["-c", "checkout.workers=0", "checkout-index", "--all", "--index"]);
-	const movedLinks: string[] = [];
-	for (const entry of await gitRecords(store, ["ls-files", "-zs"])) {
-		const path = entry.slice(entry.indexOf("\t") + 1);
-		const link = (target: string) => movedLink(target, path, root, top);
-		if (entry.startsWith("120000") && (await rewrite(join(top, path), { link }))) movedLinks.push(path);
-	}
-	await recordFiles(store, movedLinks);
+	const moveLink = (path: string) => rewrite(join(top, path), { link: (to) => movedLink(to, path, root, top) });
+	const links = [...(await readEntries(store))].flatMap(([path, entry]) => (entry?.startsWith(LINK_MODE) ? path : []));
+	await recordFiles(store, links.filter(moveLink));
 	for (const repository of repositories) await mirrorRepository(repository, root, top);
 	const provided = (await Promise.all(repositories.map(({ prefix }) => neededIgnoredPaths(root, prefix)))).flat();
 	await writeFile(listFile(copy, "provided"), nulSeparated(provided));
 	return new Set(provided);
 }
 
-/**
- * Makes files count as the child's work. Those that were provided join the base as they are now.
- */
+/** Makes files count as the child's work. Those that were provided join the base as they are. */
 export async function followFiles(copy: Copy, paths: string[], provided: Set<string>): Promise<void> {
 	const ignored = paths.filter((path) => isUnder(provided, path));
 	await recordFiles(storeAt(copy.gitDir, copy.path), ignored);
 	await appendFile(listFile(copy, "followed"), nulSeparated(paths));
 }
 
-/** The paths that may differ from the base. Changes nothing, so it can run beside the child. */
-async function changedPaths(copy: Copy): Promise<string[]> {
+/** The files that may differ from the base, as the base has them. Can run beside the child. */
+async function changedFiles(copy: Copy): Promise<Entries> {
 	const store = storeAt(copy.gitDir, copy.path);
 	if (!existsSync(join(copy.path, ".git"))) await git({ cwd: copy.path }, ["init", "-q"]);
-	const [base, changed, listed, provided, followed] = await Promise.all([
-		gitRecords(store, ["ls-files", "-z"]).then((paths) => new Set(paths)),
+	const [base, changed, { files }, provided, followed] = await Promise.all([
+		readEntries(store),
 		gitRecords(store, ["diff-files", "-z", "--name-only"]),
 		listTree(copy.path, { namesOnly: true }),
 		readList(copy, "provided").then((paths) => new Set(paths)),
@@ -93,51 +95,54 @@ async function changedPaths(copy: Copy): Promise<string[]> {
 	]);
 	// An ignored file of the user's is not the child's, even when the child stops ignoring it.
 	const isUsers = (path: string) => isUnder(provided, path) && existsSync(join(copy.root, path));
-	const added = [...[...listed.files.keys()].filter((path) => !isUsers(path)), ...followed].filter(
-		(path) => !base.has(path),
-	);
-	return [...new Set([...changed, ...added])];
+	const listed = [...files.keys()].filter((path) => !base.has(path) && !isUsers(path));
+	const added = [...listed, ...followed.filter((path) => !base.has(path))];
+	return new Map([...changed, ...added].map((path) => [path, base.get(path)]));
 }
 
-/** The base and the copy as it is now, as two trees in the store. */
-async function treesOf(copy: Copy, paths: string[]): Promise<[base: string, work: string]> {
-	const index = "index-work";
-	const store = storeAt(copy.gitDir, copy.path, index);
-	// A killed git leaves its lock, and an empty project has no index.
-	await Promise.all([index, `${index}.lock`].map((name) => remove(join(copy.gitDir, name))));
-	if (existsSync(join(copy.gitDir, "index"))) await copyFile(join(copy.gitDir, "index"), join(copy.gitDir, index));
-	const base = await git(store, ["write-tree"]);
-	await recordFiles(store, paths);
-	return [base, await git(store, ["write-tree"])];
+/** Commits the files as they were and as they are, and returns the diff. */
+async function commitChanges(copy: Copy, files: Entries): Promise<string> {
+	const store = await scratchAt(copy.gitDir, copy.path);
+	await addEntries(store, files);
+	await commitIndex(store, "base");
+	await recordFiles(store, [...files.keys()]);
+	await commitIndex(store, "work");
+	return git(store, ["-c", "core.quotePath=false", "diff-tree", "-r", "-p", "-M", "base", "work", "--"]);
 }
 
 export async function diffOf(copy: Copy): Promise<string> {
-	return diffBetween(storeAt(copy.gitDir), await treesOf(copy, await changedPaths(copy)));
+	return commitChanges(copy, await changedFiles(copy));
 }
 
-/** Saves the child's changes as kept work, and returns their paths. */
-export async function saveChanges(copy: Copy): Promise<string[]> {
-	const paths = await changedPaths(copy);
+/** Replaces the kept work with the child's changes. What a check writes later is never saved. */
+export async function saveChanges(copy: Copy): Promise<void> {
+	const [files, kept] = [await changedFiles(copy), keptWorkIn(copy.folder)];
 	// The copy is about to vanish, so a file that names it must name the project.
 	const toProject = replacer([copy.path], copy.root);
-	for (const path of paths) await rewrite(join(copy.path, path), { link: toProject, text: toProject });
-	const saved = await keepWork(copy.folder, copy.gitDir, await treesOf(copy, paths));
-	// What a check writes from here on is not the child's, and a crash must not save it.
-	await remove(listFile(copy, "provided"));
-	return saved;
+	for (const path of files.keys()) {
+		if (kindAt(copy.path, path)) rewrite(join(copy.path, path), { link: toProject, text: toProject });
+	}
+	const diff = await commitChanges(copy, files);
+	if (!diff) return remove(kept).then(() => remove(listFile(copy, "provided")));
+	await writeFile(diffFile(copy.folder), diff);
+	// With the main index, git would also pack every file that is unchanged.
+	await git(await scratchAt(copy.gitDir), ["repack", "-adq", "--window=0", "--no-write-bitmap-index"]);
+	await remove(kept);
+	await rename(copy.gitDir, kept);
+	await borrowObjects(kept, []);
 }
 
 export async function removeCopy(copy: Copy): Promise<void> {
 	// First, so that a half-removed copy is never taken for a child that deleted its files.
 	await remove(listFile(copy, "provided"));
-	await remove(join(copy.folder, "live"));
+	await remove(liveIn(copy.folder));
 }
 
 /** Keeps the work in a copy that was left behind, and removes the copy. */
 export async function reclaimCopy(folder: string): Promise<void> {
 	const owner = await ownerOf(folder);
-	if (!owner || !existsSync(join(folder, "live"))) return;
-	if (isInUseElsewhere(owner)) throw new Error(`Its worktree is in use by another Pi process (${owner.pid}).`);
+	if (!owner || !existsSync(liveIn(folder))) return;
+	if (processOf(owner) === "other") throw new Error(`Its worktree is in use by another Pi process (${owner.pid}).`);
 	const copy = copyIn(folder, owner.root);
 	await inTurn(folder, async () => {
 		if (existsSync(listFile(copy, "provided"))) await saveChanges(copy);

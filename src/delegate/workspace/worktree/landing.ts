@@ -7,10 +7,10 @@ import type { Activities } from "../activities.ts";
 import { repositoryAround } from "../git.ts";
 import { shownPaths } from "../scope.ts";
 import { stampOf } from "../shared/content.ts";
-import { inTurn, type Owner, ownerOf, remove } from "../storage.ts";
+import { inTurn, keptWorkIn, type Owner, ownerOf, remove } from "../storage.ts";
 import type { KeptReason, Landing, WorkspaceReport } from "../types.ts";
 import { type Copy, reclaimCopy } from "./copy.ts";
-import { keptPaths, keptWorkIn, mergeKeptWork } from "./kept-work.ts";
+import { keptPaths, planMerge } from "./merge.ts";
 
 interface Destination {
 	activities: Activities;
@@ -18,23 +18,18 @@ interface Destination {
 	parentCwd: string;
 }
 
-/**
- * Lists the conflicts that a resumed child was given and has not resolved. Their markers never
- * land.
- */
+/** The conflicts that a resumed child was given and has not resolved. Their markers never land. */
 const UNRESOLVED = "unresolved.json";
 
 async function unresolvedIn(folder: string): Promise<string[]> {
 	return JSON.parse(await readFile(join(folder, UNRESOLVED), "utf8").catch(() => "[]"));
 }
 
-/**
- * Puts kept work into a fresh copy. A conflict is resolved once its file is changed and has no
- * marker.
- */
+/** Puts kept work into a fresh copy. A conflict lasts until its file is changed and unmarked. */
 export async function carryOn({ folder, path }: Copy) {
-	const marked = await mergeKeptWork(folder, path, { markConflicts: true });
-	const conflicts = [...new Set([...(await unresolvedIn(folder)), ...marked])];
+	const merge = await planMerge(folder, path);
+	await merge.write();
+	const conflicts = [...new Set([...(await unresolvedIn(folder)), ...merge.conflicts])];
 	const stamps = conflicts.map((name) => stampOf(join(path, name)));
 	await writeFile(join(folder, UNRESOLVED), JSON.stringify(conflicts));
 
@@ -51,19 +46,21 @@ export function kept({ isTemporary, expires }: Owner, reason: KeptReason): Landi
 	return { state: "kept", reason, expires: isTemporary ? undefined : expires };
 }
 
-export function land(owner: Owner, { activities, folder, parentCwd }: Destination): Promise<Landing> {
+/** Merges the kept work if it can. `changed` is what was written, or else what is still kept. */
+export async function land(owner: Owner, { activities, folder, parentCwd }: Destination) {
 	const absolute = (names: string[]) => names.map((name) => join(owner.root, name));
-	return inTurn(folder, async (): Promise<Landing> => {
-		const [unresolved, names] = await Promise.all([unresolvedIn(folder), keptPaths(folder)]);
-		const merge = () => {
-			const span = activities.begin({ effects: { targets: absolute(names), isComplete: true } });
-			return mergeKeptWork(folder, owner.root).finally(span.end);
-		};
-		const paths = shownPaths(absolute(unresolved.length > 0 ? unresolved : await merge()), parentCwd);
+	let changed = absolute(await keptPaths(folder));
+	const landing = await inTurn(folder, async (): Promise<Landing> => {
+		const [unresolved, merge] = await Promise.all([unresolvedIn(folder), planMerge(folder, owner.root)]);
+		const paths = shownPaths(absolute([...unresolved, ...merge.conflicts]), parentCwd);
 		if (paths.length > 0) return kept(owner, { kind: "conflict", paths });
+		const span = activities.begin({ effects: { targets: absolute(merge.paths), isComplete: true } });
+		await merge.write().finally(span.end);
+		changed = absolute(merge.paths);
 		await remove(keptWorkIn(folder));
 		return { state: "merged" };
 	}).catch((error) => kept(owner, { kind: "error", message: messageOf(error) }));
+	return { landing, changed };
 }
 
 export async function applyLater(report: WorkspaceReport, destination: Destination): Promise<WorkspaceReport> {
@@ -76,6 +73,6 @@ export async function applyLater(report: WorkspaceReport, destination: Destinati
 		throw new Error("No work of this child is kept: it changed nothing, or its work was merged or has expired.");
 	}
 	if (owner.root !== (await repositoryAround(parentCwd))) throw new Error(`This work belongs to ${owner.root}.`);
-	const changed = (await keptPaths(folder)).map((name) => join(owner.root, name));
-	return { ...report, changed: shownPaths(changed, parentCwd), landing: await land(owner, destination) };
+	const { landing, changed } = await land(owner, destination);
+	return { ...report, landing, changed: shownPaths(changed, parentCwd) };
 }

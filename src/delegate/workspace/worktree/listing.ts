@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { git, gitRecords } from "../git.ts";
+import type { Entries } from "./store.ts";
 
 export interface Repository {
 	/** Empty for the root, and otherwise its folder with a final slash. */
@@ -15,9 +16,10 @@ export interface Repository {
 export interface Listing {
 	repositories: Repository[];
 	/** Every file that git lists. One whose very bytes git has comes with its `<mode> <object>`. */
-	files: Map<string, string | undefined>;
+	files: Entries;
 }
 
+const LIST = ["ls-files", "-zsv", "--cached", "--others", "--exclude-standard"];
 const CONVERTED = [".", ":(exclude,attr:!text !eol !crlf !filter !ident !working-tree-encoding)"];
 const RECORD = /^(.) (?:(\d+ \w+) \d\t)?(.*)$/s;
 
@@ -28,14 +30,7 @@ export async function listTree(root: string, { namesOnly = false } = {}): Promis
 	for (const prefix of prefixes) {
 		const place = { cwd: join(root, prefix) };
 		const [records, converted, autocrlf, about] = await Promise.all([
-			gitRecords(place, [
-				"ls-files",
-				"-zsv",
-				"--cached",
-				"--others",
-				"--exclude-standard",
-				...(namesOnly ? [] : ["-m"]),
-			]),
+			gitRecords(place, namesOnly ? LIST : [...LIST, "--modified"]),
 			gitRecords(place, ["ls-files", "-z", "--", ...CONVERTED]),
 			git(place, ["config", "--type=bool-or-str", "--default=false", "core.autocrlf"]),
 			git(place, ["rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir", "--show-object-format"]),

@@ -2,13 +2,14 @@
 // Whatever leads into the project must lead into the copy, or a check would pass on the user's
 // code.
 import { existsSync } from "node:fs";
-import { writeFile } from "node:fs/promises";
+import { mkdir, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { delimiter, isAbsolute, join, relative } from "node:path";
 import type { Redirection } from "../../../host/builtin-tools.ts";
 import { isWithin, realPathOf, resolveToolPath } from "../../../host/paths.ts";
 import { withoutGitLocation } from "../git.ts";
 import type { Scope } from "../scope.ts";
+import { liveIn } from "../storage.ts";
 import type { Copy } from "./copy.ts";
 import { movePath, replacer } from "./relocate.ts";
 
@@ -50,17 +51,18 @@ function environmentIn(copy: Copy, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
 	};
 	const moved = withoutGitLocation(env);
 	for (const [name, value] of Object.entries(moved)) moved[name] = value?.split(delimiter).map(move).join(delimiter);
-	return { ...moved, PYTHONPATH: [join(copy.gitDir, "info"), moved.PYTHONPATH].filter(Boolean).join(delimiter) };
+	return { ...moved, PYTHONPATH: [pythonHookIn(copy), moved.PYTHONPATH].filter(Boolean).join(delimiter) };
 }
 
-/**
- * Python runs this as it starts. It moves the editable installs of an environment outside the
- * project.
- */
-export function writePythonHook({ root, path, gitDir }: Copy): Promise<void> {
+function pythonHookIn({ folder }: Copy): string {
+	return join(liveIn(folder), "python");
+}
+
+/** Python runs this as it starts. It moves the editable installs of an outside environment. */
+export async function writePythonHook(copy: Copy): Promise<void> {
 	const script = `import os, sys
 
-def moved(path, root=${JSON.stringify(join(root, "/"))}, copy=${JSON.stringify(join(path, "/"))}):
+def moved(path, root=${JSON.stringify(join(copy.root, "/"))}, copy=${JSON.stringify(join(copy.path, "/"))}):
     there = copy + path[len(root):]
     return there.rstrip(os.sep) if (path + os.sep).startswith(root) and os.path.exists(there) else path
 
@@ -75,5 +77,6 @@ try:
 except ImportError:
     sys.modules["sitecustomize"] = this
 `;
-	return writeFile(join(gitDir, "info", "sitecustomize.py"), script);
+	await mkdir(pythonHookIn(copy));
+	await writeFile(join(pythonHookIn(copy), "sitecustomize.py"), script);
 }

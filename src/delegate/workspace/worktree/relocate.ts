@@ -1,6 +1,6 @@
 // Moves paths between the user's project and a copy of it: in texts, in links and in files.
 import { isUtf8 } from "node:buffer";
-import { lstat, readFile, readlink, rm, symlink, writeFile } from "node:fs/promises";
+import { lstatSync, readFileSync, readlinkSync, symlinkSync, unlinkSync, writeFileSync } from "node:fs";
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { isWithin } from "../../../host/paths.ts";
 
@@ -19,10 +19,7 @@ export function movePath(path: string, from: string, to: string): string {
 	return isWithin(from, path) ? join(to, relative(from, path)) : path;
 }
 
-/**
- * What a link at `path` in `from` must say in `to`: the same file within it, and the very same
- * outside.
- */
+/** The target of a link that is copied: the copy of a file in `from`, and any other file itself. */
 export function movedLink(target: string, path: string, from: string, to: string): string {
 	const absolute = resolve(dirname(join(from, path)), target);
 	const staysInside =
@@ -31,22 +28,19 @@ export function movedLink(target: string, path: string, from: string, to: string
 }
 
 /** Rewrites one link or small text file in place. Returns whether that changed it. */
-export async function rewrite(
-	file: string,
-	change: { link(target: string): string; text?(text: string): string },
-): Promise<boolean> {
-	const stats = await lstat(file).catch(() => undefined);
+export function rewrite(file: string, change: { link(target: string): string; text?(text: string): string }): boolean {
+	const stats = lstatSync(file, { throwIfNoEntry: false });
 	if (stats?.isSymbolicLink()) {
-		const target = await readlink(file);
+		const target = readlinkSync(file);
 		if (change.link(target) === target) return false;
-		await rm(file);
-		await symlink(change.link(target), file);
+		unlinkSync(file);
+		symlinkSync(change.link(target), file);
 		return true;
 	}
 	if (!change.text || !stats?.isFile() || stats.size > MAX_REWRITTEN_BYTES) return false;
-	const bytes = await readFile(file);
+	const bytes = readFileSync(file);
 	const text = isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : "";
 	const changed = change.text(text);
-	if (changed !== text) await writeFile(file, changed);
+	if (changed !== text) writeFileSync(file, changed);
 	return changed !== text;
 }

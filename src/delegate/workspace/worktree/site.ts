@@ -8,22 +8,20 @@ import pLimit from "p-limit";
 import { messageOf } from "../../../errors.ts";
 import { isBuiltinName, isPiTool, isShell, ownerOfTool } from "../../../host/builtin-tools.ts";
 import { isWithin } from "../../../host/paths.ts";
-import type { Effects } from "../activities.ts";
+import type { Effects } from "../effects.ts";
 import { git, repositoryAround } from "../git.ts";
 import type { Scope } from "../scope.ts";
 import { observe } from "../shared/observe.ts";
 import type { RunCall, Site, SiteContext } from "../site.ts";
-import { claimFolder, diffFile, remove } from "../storage.ts";
+import { claimFolder, diffFile, keptWorkIn, remove } from "../storage.ts";
 import type { Landing } from "../types.ts";
 import { fileList } from "../wording.ts";
 import * as copies from "./copy.ts";
 import { copyIgnored, isUnder } from "./ignored-files.ts";
-import { keptPaths, keptWorkIn } from "./kept-work.ts";
 import { carryOn, kept, land } from "./landing.ts";
+import { keptPaths } from "./merge.ts";
 import { locate, shellRedirection, writePythonHook } from "./redirection.ts";
 import { movePath, replacer } from "./relocate.ts";
-
-export { applyLater } from "./landing.ts";
 
 /** The first with `merge-tree --write-tree`. */
 const OLDEST_GIT = "2.38";
@@ -97,8 +95,9 @@ async function worktreeSite(context: SiteContext, copy: copies.Copy): Promise<Si
 
 	function save(): Promise<string[]> {
 		saved ??= oneAtATime(async () => {
-			const paths = (await copies.saveChanges(copy)).map((name) => join(root, name));
+			await copies.saveChanges(copy);
 			await resumed?.noteResolved();
+			const paths = existsSync(keptWorkIn(folder)) ? (await keptPaths(folder)).map((name) => join(root, name)) : [];
 			findings.changed = new Set(paths);
 			return paths;
 		});
@@ -122,9 +121,10 @@ async function worktreeSite(context: SiteContext, copy: copies.Copy): Promise<Si
 		findings.warnings.push({ kind: "outside-writable", paths: forbidden });
 		if (!succeeded) return kept(owner, { kind: "unsuccessful" });
 		if (forbidden.length > 0) return kept(owner, { kind: "outside-writable" });
-		const landing = await land(owner, { activities, folder, parentCwd: scope.parentCwd });
+		const { landing, changed } = await land(owner, { activities, folder, parentCwd: scope.parentCwd });
+		findings.changed = new Set(changed);
 		const unread = { original: "unknown", users: "unknown", work: "unknown" } as const;
-		if (landing.state === "merged") for (const path of paths) context.author.files.set(path, unread);
+		if (landing.state === "merged") for (const path of changed) context.author.files.set(path, unread);
 		return landing;
 	}
 
@@ -176,7 +176,7 @@ async function worktreeSite(context: SiteContext, copy: copies.Copy): Promise<Si
 			await equipped.catch(() => {});
 			// If saving fails the copy stays, and a resume, an apply or the next start tries again.
 			return save().then(
-				(paths) => settle(paths, succeeded).finally(() => discard().catch(() => {})),
+				async (paths) => (await Promise.all([settle(paths, succeeded), discard().catch(() => {})]))[0],
 				(error) => kept(owner, { kind: "error", message: messageOf(error) }),
 			);
 		},
