@@ -5,11 +5,10 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { LoopDetector } from "../src/repair/loops/detector.ts";
-import { EVERYDAY_HEALTHY, EVERYDAY_LOOPS } from "../test/repair/everyday-texts.ts";
+import { HEALTHY_TEXTS } from "../test/repair/healthy-texts.ts";
 import { hostileTexts } from "../test/repair/hostile.ts";
-import { MORE_HEALTHY, MORE_LOOPS } from "../test/repair/more-texts.ts";
+import { LOOPING_TEXTS } from "../test/repair/looping-texts.ts";
 import { recover } from "../test/repair/replies.ts";
-import { THIRD_HEALTHY, THIRD_LOOPS } from "../test/repair/third-texts.ts";
 import { freshProse } from "../test/repair/traces.ts";
 import { PACKAGE } from "../test/support/workspace.ts";
 import { median } from "./support.ts";
@@ -82,8 +81,8 @@ function loops() {
 }
 
 function generatedTexts() {
-	const looping = Object.values({ ...EVERYDAY_LOOPS, ...MORE_LOOPS, ...THIRD_LOOPS });
-	const healthy = Object.values({ ...EVERYDAY_HEALTHY, ...MORE_HEALTHY, ...THIRD_HEALTHY });
+	const looping = Object.values(LOOPING_TEXTS);
+	const healthy = Object.values(HEALTHY_TEXTS);
 	for (const channel of ["reasoning", "answer"]) {
 		const cutOf = (text) => watch(`${freshProse(600)}\n\n${text}`, channel).cut - 600;
 		console.log(`Generated texts, as the ${channel}`);

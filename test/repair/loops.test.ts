@@ -2,9 +2,8 @@ import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { asksForRepetition } from "../../src/repair/loops/asked.ts";
 import { LoopDetector } from "../../src/repair/loops/detector.ts";
-import { EVERYDAY_HEALTHY, EVERYDAY_LOOPS } from "./everyday-texts.ts";
-import { MORE_HEALTHY, MORE_LOOPS } from "./more-texts.ts";
-import { THIRD_HEALTHY, THIRD_LOOPS } from "./third-texts.ts";
+import { HEALTHY_TEXTS } from "./healthy-texts.ts";
+import { LOOPING_TEXTS } from "./looping-texts.ts";
 import { freshProse, HEALTHY, LOOPS } from "./traces.ts";
 
 const LEAD = `${freshProse(3000, 9)}\n\n`;
@@ -31,15 +30,11 @@ test.each(Object.entries(HEALTHY))("keeps well clear of cutting %s", (_name, tex
 
 /** Real work can look like these for a while, so they may run to this many characters. */
 const SLOW_TO_TELL = {
-	"a pool of sign-offs": 6000,
-	"a timeout that grows": 16_000,
+	"a timeout that grows": 12_000,
 	"a wordy ledger": 9000,
-	"line numbers in a paragraph": 12_000,
-	"a growing word": 16_500,
+	"a pool of words with no full stop": 11_000,
+	"line numbers in a paragraph": 7000,
 };
-
-/** One sentence under each of fifty numbers, which is also the form of a counting loop. */
-const CLOSE_TO_A_CUT = { "a changelog of bumps": 0.85 };
 
 // After the long lead, the text is only skimmed when the repetition begins.
 describe.each([
@@ -50,18 +45,15 @@ describe.each([
 ])("in the %s, after %i characters", (channel, length) => {
 	const lead = `${freshProse(length, 9)}\n\n`;
 
-	test.each(Object.entries({ ...EVERYDAY_LOOPS, ...MORE_LOOPS, ...THIRD_LOOPS }))("cuts %s", (name, loop) => {
+	test.each(Object.entries(LOOPING_TEXTS))("cuts %s", (name, loop) => {
 		const { cut, onset } = watch(lead + loop, 256, channel);
 		expect(cut - lead.length).toBeLessThanOrEqual(SLOW_TO_TELL[name] ?? 4000);
 		expect(onset).toBeGreaterThanOrEqual(lead.length - 4);
 	});
 
-	test.each(Object.entries({ ...HEALTHY, ...EVERYDAY_HEALTHY, ...MORE_HEALTHY, ...THIRD_HEALTHY }))(
-		"leaves %s",
-		(name, text) => {
-			expect(watch(lead + text, 256, channel).peak).toBeLessThan(CLOSE_TO_A_CUT[name] ?? 0.8);
-		},
-	);
+	test.each(Object.entries({ ...HEALTHY, ...HEALTHY_TEXTS }))("leaves %s", (_name, text) => {
+		expect(watch(lead + text, 256, channel).peak).toBeLessThan(0.8);
+	});
 });
 
 test("a loop inside a fence is cut in the end", () => {

@@ -147,3 +147,5 @@ export const HEALTHY = {
 		return `Alternatively:\n${times(5, (i) => `${i + 1}. ${pick(steps)}`)}\nStill over.`;
 	}),
 };
+
+export const fenced = (text, language = "") => `\`\`\`${language}\n${text}\n\`\`\``;

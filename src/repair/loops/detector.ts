@@ -5,16 +5,14 @@
 // character is constant, and the verdict does not depend on how the text is split into chunks.
 import { Layout, type TextKind } from "./layout.ts";
 import { Period } from "./period.ts";
-import { SentenceReader } from "./sentence.ts";
+import { describe } from "./sentence.ts";
 import { Skim } from "./skim.ts";
 import { Staleness } from "./staleness.ts";
 
 export type Channel = "reasoning" | "answer";
 
 /** An answer is what the user reads, so it gets more room before a cut. */
-const STALENESS_LIMITS = { reasoning: 2200, answer: 2600 };
-/** Long lists in which only numbers change, such as schedules, are common in answers. */
-const ENTRY_SHARES = { reasoning: 1, answer: 0.2 };
+const STALENESS_LIMITS = { reasoning: 2200, answer: 2400 };
 
 /** How many characters may be copies of a block of this length. A block may be drafted twice. */
 function copyLimit(channel: Channel, kind: TextKind, length: number): number {
@@ -29,18 +27,17 @@ const STRETCH = 128;
 const CATCH_UP = 6000;
 /** If the model was given this many of its latest characters, it is copying them out. */
 const QUOTATION = 300;
-/** Text without a break is judged in pieces of this length. */
-const LONGEST_SENTENCE = 400;
-/** A sentence or line with its ending. The number of a list item is not a sentence. */
-const SENTENCE = new RegExp(
-	`(?: {0,8}\\d{1,4}\\. )?(?:[^\\n。？！]{0,${LONGEST_SENTENCE}}?(?:[\\n。？！]|[.?!] )|[^]{${LONGEST_SENTENCE + 20}})`,
-	"y",
-);
+/**
+ * A sentence or line with its ending; the number of a list item is none. Text that runs on is
+ * taken in pieces of up to 250 characters, between words if it has any.
+ */
+const SENTENCE = /.{0,400}?(?:[\n。？！]|[.?!] (?<!^ *\d+\. ))|(?=.{402})(?:.{150,250}[ ,，]|.{250})/msy;
+/** A repeat is judged once this many characters have followed its second copy. */
+const SETTLED = 300;
 
 export class LoopDetector {
 	readonly #period = new Period();
-	readonly #staleness: Staleness;
-	readonly #reader = new SentenceReader();
+	readonly #staleness = new Staleness();
 	readonly #layout = new Layout();
 	readonly #channel: Channel;
 	readonly #isQuoted: (text: string) => boolean;
@@ -48,18 +45,15 @@ export class LoopDetector {
 	#unskimmed = "";
 	/** Skimmed, but not read closely. */
 	#unread = "";
-	/** The end of what has been read. */
-	#latest = "";
 	#position = 0;
-	/** The kind of the block that is repeating, once it matters. */
-	#repeatKind: TextKind | undefined;
+	/** The block that is repeating, once it has gone on long enough to judge. */
+	#repeat: { length: number; kind: TextKind } | undefined;
 	/** How close the text has come to a cut, which happens at 1. */
 	peak = 0;
 
 	/** `isQuoted` tells whether the model was given a text, and may be copying it out. */
 	constructor(channel: Channel, isQuoted: (text: string) => boolean = () => false) {
 		this.#channel = channel;
-		this.#staleness = new Staleness(ENTRY_SHARES[channel]);
 		this.#isQuoted = isQuoted;
 	}
 
@@ -97,35 +91,32 @@ export class LoopDetector {
 		this.#period.read(text);
 		const kind = this.#layout.read(text, text.endsWith("\n"), this.#position);
 		const copying = this.#copying();
-		const sentence = this.#reader.read(text.trim(), this.#position);
-		if (sentence) {
-			// A fence that the reasoning never closes must not hide the dithering after it.
-			const dithers = kind === "fenced" && this.#channel === "reasoning" && sentence.mood !== "plain";
-			const isProse = (kind === "prose" || dithers) && (this.#repeatKind ?? "prose") === "prose";
-			this.#staleness.add(sentence, isProse, this.#position);
-		}
+		const sentence = describe(text.trim());
+		// A fence that the reasoning never closes must not hide the dithering after it.
+		const dithers = kind === "fenced" && this.#channel === "reasoning" && sentence.mood !== "plain";
+		const isProse = (kind === "prose" || dithers) && (this.#repeat?.kind ?? "prose") === "prose";
+		this.#staleness.add(sentence, isProse, this.#position);
 		const limit = STALENESS_LIMITS[this.#channel];
-		this.#latest = (this.#latest + text).slice(-QUOTATION);
-		if (this.#staleness.total >= limit && this.#isQuoted(this.#latest.trim())) this.#staleness.total = 0;
+		if (this.#staleness.total >= limit && this.#isQuoted(this.#period.latest(QUOTATION).trim()))
+			this.#staleness.total = 0;
 		this.peak = Math.max(this.peak, copying, this.#staleness.total / limit);
 		if (this.peak < 1) return undefined;
 		// An exact repeat shows best where the first copy ends.
-		return copying > 0 ? this.#position - this.#period.sinceFirstCopy : this.#staleness.onset;
+		return copying > 0 ? this.#position - this.#period.copied : this.#staleness.onset;
 	}
 
 	/** The share of its limit that an exact repeat has used. */
 	#copying(): number {
 		const { length, copied } = this.#period;
-		// Longer than any sentence, so that a new repeat never inherits the kind of the one before.
-		if (copied < length + LONGEST_SENTENCE + 50) {
-			this.#repeatKind = undefined;
+		if (copied < length + SETTLED) {
+			this.#repeat = undefined;
 			return 0;
 		}
-		if (!this.#repeatKind) {
-			const { block } = this.#period;
+		if (this.#repeat?.length !== length) {
+			const block = this.#period.latest(length);
 			const isQuoted = this.#isQuoted(block.repeat(Math.max(2, QUOTATION / length)));
-			this.#repeatKind = isQuoted ? "data" : this.#layout.kindOfRepeat(block, this.#position);
+			this.#repeat = { length, kind: isQuoted ? "data" : this.#layout.kindOfRepeat(block, this.#position) };
 		}
-		return copied / copyLimit(this.#channel, this.#repeatKind, length);
+		return copied / copyLimit(this.#channel, this.#repeat.kind, length);
 	}
 }

@@ -15,7 +15,7 @@ const DATA_LINE = anyOf(
 	/^\s*File "|^(?=.*[^.。!?]$).*(?:\w\.\w{1,5}:\d|0x[\da-f]{4}|\w::\w|^\s*at )/, // A stack frame
 	/^(?=.*[^.。!?]$).*(?:[Rr]etry|[Aa]ttempt \d|refused|重试)/, // A logged retry has no full stop,
 	/(?:[Rr]etry|[Rr]econnect)ing(?: in \d| after \d|.*\.\.\.|.*…)/, // or says how it waits,
-	/^\w*Error: |^(?:[Aa]ttempt|[Rr]etry) #?\d.{0,10} failed/, // or names the failure
+	/^(?:\w*Error|[a-z][\w.-]*): |^(?:[Aa]ttempt|[Rr]etry) #?\d.{0,10} failed/, // or names the failure
 );
 /** Test results, links and two columns. Such rows are data too, unless they are all the same. */
 const LIST_ROW = /^\s*(?:(?:not )?ok \d|[✓✔✗✘] )|^\W*\[[^\]]+\]\(\S+\)$|^[^|]+ \| /;

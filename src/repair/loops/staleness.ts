@@ -1,84 +1,96 @@
-// A running total, roughly in characters, that old sentences raise and new ones pay off.
+// A running total, roughly in characters, of text that says nothing new.
+//
+// A sentence is new if it has three words in a row that have not been said, whatever its numbers.
+// New sentences pay the total off. An old one is free the first time after a new one, because a
+// checklist says the same things of every item. Said again with nothing new between, it counts.
+import { type Familiarity, Phrases } from "./phrases.ts";
 import type { Sentence } from "./sentence.ts";
 
-/** New text pays off this many times its size. */
+/** A new sentence pays off this many times its size, and one that names an item at least `ITEM`. */
 const PROGRESS = 1.5;
-/** Doubt or an announcement that was made before weighs this many times its size. */
-const SAID_AGAIN = 1.5;
-/** The least that such a line weighs among others like it, so that short ones are cut early. */
-const DITHER = 130;
-/** Up to this many old sentences in a row weigh less: a checklist says them of every item. */
-const REFRAIN = 3;
-/** A checklist may say this much of every item. The next item takes it off the total again. */
+const ITEM = 300;
+/** A checklist may say this much of every item. A longer text may be drafted three times. */
 const LONGEST_ITEM = 1200;
-/** Doubt is going round in circles when more than this share of its phrasing is old. */
-const OLD_DOUBT = 0.5;
-/** A sentence with numbers that is shorter than this is a step in a calculation. */
-const STEP = 50;
-/** Fewer words than this around a number are a label, as in "Line 12: ok". */
-const LABEL = 5;
-/** Terse sentences of one form may add up to this many characters before they count. */
-const LONGEST_SERIES = 12_000;
+const DRAFTS = 3;
+/** A shorter sentence may be a step in a calculation, or a passing doubt. */
+const SHORT = 50;
+/** A doubt is going round in circles when more than this share of its phrases is old. */
+const OLD_DOUBT = 0.52;
+/** The least that "Let me look." weighs after another old line, so that dithering is cut early. */
+const DITHER = 130;
+/** Entries of one form are progress until they have repeated this many words, and count after `long`. */
+const SERIES = { fresh: 100, long: 900 };
 
-/** A sentence said before with other numbers. Real work of this kind is terse, and it ends. */
-function weightOfVariant({ size, mood, variants, wordCount, numberCount, isStuck }: Sentence): number {
-	const isGettingNowhere = wordCount >= 7 && isStuck;
-	const patience = isGettingNowhere ? 4 : mood === "intent" ? 12 : wordCount >= 16 ? 50 : LONGEST_SERIES / size;
-	if (variants >= patience) return size;
-	const isCalculation = wordCount < (numberCount > 1 ? LABEL : 2);
-	return isCalculation || variants < 20 ? -size * PROGRESS : 0;
-}
-
-/** What one sentence adds to the total. Progress is negative, and restating something is free. */
-function weightOf(sentence: Sentence, isProse: boolean, isRefrain: boolean): number {
-	const { size, mood, repeats, repeatsInOrder, isRow } = sentence;
-	if (!isProse) return repeats > 0 ? 0 : -size * PROGRESS;
-	if (sentence.hasNewName) return -size * PROGRESS;
-	if (mood !== "plain" && (repeats > 0 || sentence.stalePairs === 1)) {
-		if (!isRefrain) return Math.max(size * SAID_AGAIN, DITHER);
-		return size >= STEP ? size * SAID_AGAIN : 0;
-	}
-	if (sentence.countsUp) return mood !== "plain" || sentence.wordCount >= LABEL ? size : 0;
-	if (mood === "doubt") return size * (sentence.staleTriples - OLD_DOUBT) * 2 * SAID_AGAIN;
-	if (repeats === 0) return sentence.variants > 0 ? weightOfVariant(sentence) : -size * PROGRESS;
-	// An answer may be drafted twice or even three times.
-	if (sentence.numberCount === 0 || size >= STEP) return isRow ? 0 : size * Math.min(1, (repeats - 1) / 3);
-	// A search tries the same few steps in new orders.
-	if (repeatsInOrder === 0) return -size;
-	return repeatsInOrder > 1 && !isRow ? size : 0;
+/**
+ * A statement that was made before with other numbers, as in a schedule or a calculation. Each
+ * number makes up for two words, so plain arithmetic may go on for ever.
+ */
+function weightOfEntry({ size, wordCount, numbers }: Sentence, times: number): number {
+	const repeatedWords = times * (wordCount - 2 * numbers.length);
+	if (repeatedWords >= SERIES.long) return size;
+	const isResult = numbers.length > 1 || wordCount === 0;
+	return isResult && repeatedWords < SERIES.fresh ? -size * PROGRESS : 0;
 }
 
 export class Staleness {
 	total = 0;
 	/** Where the total last stood at zero. */
 	onset = 0;
-	#oldInARow = 0;
-	/** What word-for-word repeats have added since the last new sentence. */
-	#sinceNew = 0;
-	readonly #entryShare: number;
+	readonly #pairs = new Phrases(2);
+	readonly #triples = new Phrases(3);
+	/** Whole sentences, with their numbers. */
+	readonly #sentences = new Phrases(1);
+	#lastNewAt = 0;
+	#lastWeight = 0;
+	#lastNumber = Number.NaN;
 
-	/** A list entry with new numbers counts for `entryShare` of its weight. */
-	constructor(entryShare: number) {
-		this.#entryShare = entryShare;
-	}
-
+	/** `position` is where the sentence ends. Code and data can pay off, but never count. */
 	add(sentence: Sentence, isProse: boolean, position: number): void {
-		const { mood, size, variants, repeats, hasNewName } = sentence;
-		let weight = weightOf(sentence, isProse, this.#oldInARow < REFRAIN);
-		const isNewEntry = sentence.isEntry && repeats === 0 && variants * size < LONGEST_SERIES;
-		if (weight > 0 && isNewEntry) weight *= this.#entryShare;
-		// One more way of saying "let me" is hardly progress, and only shortens the run.
-		const isAnnouncement = mood === "intent" && size < STEP && !hasNewName;
-		if (weight >= 0) this.#oldInARow++;
-		else this.#oldInARow = isAnnouncement ? Math.max(0, Math.min(this.#oldInARow, REFRAIN * 3) - REFRAIN) : 0;
-
-		if (repeats > 0 && !sentence.isStuck) this.#sinceNew += Math.max(0, weight);
-		else if (variants === 0) {
-			const isNextItem = weight < 0 || (mood === "doubt" && size < 2 * STEP);
-			if (isNextItem && this.#sinceNew <= LONGEST_ITEM) weight -= this.#sinceNew;
-			this.#sinceNew = 0;
-		}
+		const { size, words, numbers } = sentence;
+		if (words.length === 0) return;
+		const isCopy = this.#sentences.see([`${words}:${numbers}`], position).times > 0;
+		const weight = isProse ? this.#weigh(sentence, isCopy, position) : isCopy ? 0 : -size * PROGRESS;
+		if (weight < 0) this.#lastNewAt = position;
+		this.#lastWeight = weight;
+		this.#lastNumber = Number(numbers[0] ?? this.#lastNumber);
 		this.total = Math.max(0, this.total + weight);
 		if (this.total === 0) this.onset = position;
+	}
+
+	#weigh(sentence: Sentence, isCopy: boolean, position: number): number {
+		const { size, words, mood, isStuck, namesItem } = sentence;
+		const said = this.#triples.see(words, position);
+		const hasNewPair = this.#pairs.see(words, position).times === 0;
+		const isNew = said.times === 0;
+		if (namesItem && isNew) return -Math.max(size * PROGRESS, ITEM);
+		// A list may be gone through twice.
+		if (isNew ? mood === "plain" || hasNewPair : namesItem && said.times === 1) this.#lastNewAt = position;
+		// A loop of doubts finds a new word for each, so a doubt weighs by how much of it is old.
+		if (mood === "doubt" && size >= SHORT) {
+			const isNextQuestion = isNew && !isStuck && this.#lastWeight === 0;
+			return isNextQuestion ? 0 : (said.share - OLD_DOUBT) * size * 2 * PROGRESS;
+		}
+		// One more way to say "let me", out of the same pairs of words, is not new.
+		if (isNew && (mood === "plain" || hasNewPair)) return -size * PROGRESS;
+		return this.#weighOld(sentence, said, isCopy, position);
+	}
+
+	#weighOld(sentence: Sentence, said: Familiarity, isCopy: boolean, position: number): number {
+		const { size, wordCount, numbers, mood, isStuck, hasLabel, isStatement } = sentence;
+		const hasNewNumbers = numbers.length > 0 && !isCopy;
+		if (numbers.length > 0 && mood === "plain" && !isStuck) {
+			const isNextItem = hasNewNumbers && hasLabel;
+			const isCounter = numbers.length === 1 && Number(numbers[0]) === this.#lastNumber + 1 && wordCount >= 5;
+			if (isNextItem) this.#lastNewAt = position;
+			if (hasNewNumbers && (isNextItem || !isCounter)) return weightOfEntry(sentence, said.times);
+			// A puzzle's solution makes the same few moves in new orders.
+			if (isCopy && size < SHORT) return 0;
+		}
+		const isFirstSinceNew = said.times > 0 && said.at <= this.#lastNewAt;
+		if (isFirstSinceNew && (position - this.#lastNewAt < LONGEST_ITEM || said.times < DRAFTS)) return 0;
+		if (hasNewNumbers || !isStatement) return size;
+		if (mood !== "plain" && this.#lastWeight > 0) return Math.max(size * PROGRESS, DITHER);
+		// The moves of a route, such as "Go up.", repeat by chance.
+		return wordCount <= 2 ? size / 2 : size;
 	}
 }
