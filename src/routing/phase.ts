@@ -30,9 +30,12 @@ export function startTask(duty = ROUTINE, hasImage = false): Phase {
 /** The phase after a message. Without a ladder nothing escalates. */
 export function afterMessage(phase: Phase | undefined, message: Message, ladder?: Ladder): Phase {
 	const { hasImage, failure } = message;
-	const startsTask = endsTask(phase?.hold, message);
-	if (!phase || (phase.hold === "use" && startsTask)) return startTask(dutyOf(message), hasImage);
-	if (phase.hold === "use") return { ...phase, hasImage: phase.hasImage || hasImage };
+	if (!phase || message.isAnnounced) return startTask(dutyOf(message), hasImage);
+	const startsTask = endsTask(message, phase.hold);
+	if (phase.hold === "use") {
+		const isOver = startsTask && !editsText(phase, message);
+		return isOver ? startTask(dutyOf(message), hasImage) : { ...phase, hasImage: phase.hasImage || hasImage };
+	}
 
 	const next = follow(phase, message, startsTask);
 	const failures = ladder && failure && message.followsReply && !isPlanning(next) ? phase.failures + 1 : 0;
@@ -55,10 +58,20 @@ export function afterChoice(before: Phase | undefined, ruled: Phase, role: Role)
 	return role === "routine" || role === "complex" ? startTask(duty) : interrupt(ruled, duty);
 }
 
-function endsTask(hold: Phase["hold"], { newTask, form, isLate, diagnoses }: Message): boolean {
+function endsTask({ newTask, form, isLate, diagnoses }: Message, hold: Phase["hold"]): boolean {
 	if (hold && diagnoses) return false;
 	// A held role is a dear one, so even late a likely new task releases it.
 	return newTask === "sure" || (newTask === "likely" && form !== "question" && (!isLate || hold !== undefined));
+}
+
+/** "Add a rollback step" has the form of a new task, but to a planner or a writer it is an edit. */
+function editsText({ role }: Phase, message: Message): boolean {
+	if (role === "plan") return !message.isSure && !isConcrete(message);
+	return role === "docs" && !message.isSure && message.topic === "prose";
+}
+
+function isConcrete({ topic }: Message): boolean {
+	return topic === "code" || topic === "look";
 }
 
 function dutyOf({ work: role, cue, isSure, hasImage, form, newTask }: Message): Duty {
@@ -83,19 +96,17 @@ function followPlanning(phase: Phase, message: Message, startsTask: boolean): Ph
 	if (work === "plan" && isSure) return { ...phase, isBrief: false };
 	if (message.goesAhead && !isOtherTask) return handBack(phase, "you said to go ahead");
 	if (work === "plan" || topic === "plan") return phase;
-	const isConcrete = topic === "code" || topic === "look";
-	if (isOtherTask || (startsTask && isConcrete)) return startTask(dutyOf(message));
-	const turnsToCode =
-		(isConcrete && failure) || (form !== "question" && (topic === "git" || (topic === "code" && newTask)));
+	if (isOtherTask || (startsTask && isConcrete(message))) return startTask(dutyOf(message));
+	const turnsToCode = (isConcrete(message) && failure) || message.followsCode;
 	const actsOnAdvice = phase.isBrief && (failure || form === "order");
-	return turnsToCode || actsOnAdvice || message.followsCode ? handBack(phase, "the talk has turned to code") : phase;
+	return turnsToCode || actsOnAdvice ? handBack(phase, "the talk has turned to code") : phase;
 }
 
 /** A question in mid-build is the builder's to answer, even one that asks for advice. */
 function followBuilding(phase: Phase, message: Message, startsTask: boolean): Phase {
 	const { work, isSure, isTouchUp, newTask, isLate, failure } = message;
 	const next = startsTask ? startTask() : phase;
-	if (work === "routine" || failure || !isSure) return next;
+	if (failure || !isSure) return next;
 	if (work === "complex") return newTask ? startTask(dutyOf(message)) : phase;
 	// Late in a conversation a side job is not worth two changes of model, unless one is due anyway.
 	const isSideJob = work !== "plan" && (isTouchUp || !newTask);
@@ -107,7 +118,7 @@ function keepsSpecialist({ role, isBrief, hasImage }: Phase, message: Message, s
 	if (work === role) return true;
 	if (topic === "code" || isSure) return false;
 	if (role === "docs") {
-		const turnsToCode = topic === "look" || (topic && topic !== "plan" && (failure || form === "order"));
+		const turnsToCode = topic === "look" || (topic === "software" && (failure || form === "order"));
 		return topic === "prose" || !(isBrief || newTask || turnsToCode);
 	}
 	// Matching a picture goes on through "still off" and "a bit more to the left".

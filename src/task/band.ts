@@ -78,7 +78,7 @@ function namesWork(order: Order): boolean {
 /** An order's object can overrule its verb: to remove a button is to change a look. */
 function leaningOf({ verb, term, object, rest }: Order): Leaning {
 	if (has(object, "chore") && has(term, "build", "write", "revise", "remove")) return ["weak", 3];
-	if (term.text === "build" && rest.length < 3 && !has(object, "interface")) return LEANINGS.command;
+	if (term.text === "build" && rest.length < 3) return LEANINGS.command;
 	if (/^(?:give|provide|do a|给)/.test(term.text) && mentions(rest.slice(0, 5), "answer")) return LEANINGS.inquire;
 	if (has(term, "build", "write", "design") && /^(?:plan|计划|方案)$/.test(object?.text ?? "")) return LEANINGS.plan;
 	if (has(term, "revise", "change") && mentions(rest.slice(0, 6), "upkeep")) return LEANINGS.maintain;
@@ -100,8 +100,8 @@ function votesOf(clause: Clause): Vote[] {
 		}),
 		...defectsIn(clause).flatMap((term) => vote("spec", has(term, "defect", "setback") ? 3 : 1.3, "defect", term)),
 		...vote("spec", 12, "no change yet", find("restraint")),
-		...vote("spec", has(question, "choice") ? 5 : has(question, "asking") ? 1.4 : 2.8, "question", question),
-		...vote("react", 1, "wish", question || orders.some(namesWork) ? undefined : find("wish")),
+		...vote("spec", has(question, "choice") ? 5 : 2.8, "question", question),
+		...vote("react", 1, "wish", orders.some(namesWork) ? undefined : find("wish")),
 	];
 }
 
@@ -110,9 +110,8 @@ export function defectsIn({ terms, orders }: Clause): Term[] {
 	const producing = orders.find((order) => namesWork(order) && leaningOf(order)[0] === "react");
 	const supposed = terms.findIndex((term) => term === producing?.term || has(term, "condition"));
 	return (supposed < 0 ? terms : terms.slice(0, supposed)).filter((term, at) => {
-		// "Issue 12" is a ticket, "失败时" a condition, and a leading "don't" an instruction.
+		// "Issue 12" is a ticket, and "失败时" a condition.
 		const isTicket = term.text === "issue" && /^\d/.test(terms[at + 1]?.text ?? "");
-		const forbids = has(term, "negation") && terms.slice(0, at).every((each) => has(each, "filler", "joint", "lead"));
-		return has(term, "defect", "setback", "elusive", "doubt") && !isTicket && !forbids && !has(terms[at + 1], "moment");
+		return has(term, "defect", "setback", "elusive", "doubt") && !isTicket && !has(terms[at + 1], "moment");
 	});
 }

@@ -33,8 +33,8 @@ function readClause(terms: Term[]): Clause {
 	const at = terms.findIndex((term) => !isPreamble(term));
 	// "Where we show the price" and "§file is empty" state something.
 	const states = has(terms[at + 1], "speaker") || (has(terms[at], "predicate") && at > 0);
-	const opens = has(terms[at], "opener") && (terms.at(-1)?.text === "?" || !states);
-	const question = opens ? terms[at] : terms.find((term) => has(term, "question", "choice"));
+	const question =
+		has(terms[at], "opener") && !states ? terms[at] : terms.find((term) => has(term, "question", "choice"));
 	if (!question) {
 		// "Can you add a route?" only looks like a question.
 		const isPolite = orders.length > 0 && mentions(terms, "lead");

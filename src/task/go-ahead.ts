@@ -2,7 +2,7 @@
 import { type Clause, findTerm } from "./clauses.ts";
 import type { Order } from "./orders.ts";
 import type { Request } from "./request.ts";
-import { has, isChinese, mentions, type Term, termsOf } from "./terms.ts";
+import { has, mentions, type Term, termsOf } from "./terms.ts";
 
 const CLOSING_LENGTH = 400;
 
@@ -31,13 +31,13 @@ function ordersBuilding({ terms, orders, question }: Clause): boolean {
 	const isWithheld =
 		question || mentions(words.slice(0, 2), "negation") || has(head, "condition") || mentions(terms, "deferral");
 	// "Can we do it without Redis?" is a real question, though it has the form of a polite order.
-	const wonders = /^(?:can|could|why dont) we$/.test(terms[0]?.text ?? "") && words.length > 3;
+	const wonders = /^(?:can|could|why dont) we$/.test(terms[0]?.text ?? "") && words.length > 2;
 	if (isWithheld || wonders || orders.some(asksForPlanning)) return false;
 	// Chinese may put the verb last: "从第一步开始". Further on, "begin" and "执行" describe the plan.
 	const isBrief = words.length <= 4;
 	if (has(head, "go") || (isBrief && mentions(words, "go"))) return true;
 	if (words.length === 1 && /^(?:go|start|改)$/.test(head?.text ?? "")) return true;
-	return orders.some((order) => (isBrief || !order.isLoose) && carriesOut(order));
+	return orders.some(carriesOut);
 }
 
 /** "Based on your plan, refactor the scheduler" and "按这个方案做" open by citing what to follow. */
@@ -45,13 +45,12 @@ function followsPlan(clauses: Clause[]): boolean {
 	const words = clauses.flatMap(({ terms }) => terms).filter((term) => !isSmallWord(term));
 	const [head, ...rest] = words;
 	const cites = has(head, "source") && mentions(rest.slice(0, 4), "blueprint", "recall", "pronoun");
-	const orders = clauses.flatMap(({ orders }) => orders);
-	const acts = isChinese(head?.text ?? "") || orders.some(({ verb }) => verb !== "remove");
-	return cites && acts && !orders.some(asksForPlanning) && !clauses.some(({ question }) => question);
+	const edits = (order: Order) => order.verb === "remove" || asksForPlanning(order);
+	return cites && !clauses.slice(0, 3).some(({ question, orders }) => question || orders.some(edits));
 }
 
 function isSmallWord(term: Term): boolean {
-	return has(term, "filler", "joint", "approval", "assent", "particle", "lead") && !has(term, "go");
+	return has(term, "filler", "joint", "approval", "assent", "particle", "lead", "asking") && !has(term, "go");
 }
 
 /** "Go ahead and update the plan" and "go ahead and research it". */

@@ -21,7 +21,7 @@ export function maskNames(line: string): string {
 	};
 	return line
 		.replace(/\[image[ #:\d]{0,6}\]|!\[[^\]]{0,80}\]|<image\b/gi, " §image ")
-		.replace(QUOTED, (quoted) => (quoted.length === line.length ? quoted : (maskOf(quoted.slice(1, -1)) ?? " §code ")))
+		.replace(QUOTED, (quoted) => maskOf(quoted.slice(1, -1)) ?? " §code ")
 		.replace(MENTION, (mention) => maskOf(mention) ?? mention)
 		.replace(ASCII_RUN, (run) => maskOf(run) ?? run);
 }

@@ -37,7 +37,7 @@ function englishOrders(terms: Term[]): Order[] {
 		if (atHead && has(term, "negation")) break;
 		if (atHead && has(term, "helper") && next && (verbOf(next) ?? gerundOf(next))) continue;
 		// "Build fails" starts with a noun, and "I use Vite" with a habit.
-		const isOrder = !isPreamble(term) && !has(next, "predicate") && !has(before, "speaker");
+		const isOrder = !has(next, "predicate") && !has(before, "speaker");
 		// "In the settings page add a toggle" has no comma, but "add" is hardly ever anything else.
 		const isStray =
 			has(term, "plainVerb") &&
@@ -87,17 +87,12 @@ function chineseOrders(terms: Term[]): Order[] {
 		const isName =
 			(!isChinese(term.text) && at > 0 && !has(before.at(-1), "lead", "filler")) ||
 			has(rest[0], "particle") ||
-			rest[0]?.text === "是" ||
-			/^[的不]$/.test(before.at(-1)?.text ?? "");
+			rest[0]?.text === "是";
 		if (!verb || muted || isName || (reports && has(term, "build", "change", "remove", "command"))) continue;
 		// The head noun comes last, or stands before the verb in a 把 or 将 sentence.
-		const isHead = (noun: Term) => isNoun(noun) && noun.text !== "文件";
-		const fronted = mentions(before, "source") ? undefined : before.findLast(isHead);
-		const isMarked =
-			before.every(isPreamble) ||
-			mentions(before, "lead", "preposition", "source", "moment") ||
-			/[一个成为]/.test(`${term.text.at(-1)}${rest[0]?.text[0]}`);
-		orders.push({ verb, term, object: rest.findLast(isHead) ?? fronted, rest, isLoose: !isMarked });
+		const object = rest.findLast(isNoun) ?? (mentions(before, "source") ? undefined : before.findLast(isNoun));
+		const isMarked = before.every(isPreamble) || mentions(before, "lead", "preposition", "source", "moment");
+		orders.push({ verb, term, object, rest, isLoose: !isMarked });
 		// In "讲解初始化流程", what follows the inquiry is its topic.
 		muted = verb === "inquire";
 	}

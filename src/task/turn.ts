@@ -1,16 +1,18 @@
 // Reads a message as a turn of a conversation: whether it starts a task, reports a failed attempt
 // or orders a plan carried out. `routing/phase.ts` decides what follows from that.
 import { defectsIn } from "./band.ts";
-import { type Clause, findTerm } from "./clauses.ts";
+import type { Clause } from "./clauses.ts";
 import { goesAhead, reportsFinishedCode } from "./go-ahead.ts";
 import type { Order } from "./orders.ts";
-import { type Request, readRequest } from "./request.ts";
+import { readRequest } from "./request.ts";
 import { has, isNoun, mentions, type Term } from "./terms.ts";
 import { type WorkVerdict, workOf } from "./work.ts";
 
 export interface Turn extends WorkVerdict {
 	/** It starts another task. One that is only "likely" names its own subject, but may adjust. */
 	newTask?: "likely" | "sure";
+	/** It opens with "New task:" or the like, so it is read as a first message is. */
+	isAnnounced: boolean;
 	/** It says, or shows with a pasted error, that the last attempt did not work. */
 	failure: boolean;
 	goesAhead: boolean;
@@ -21,7 +23,7 @@ export interface Turn extends WorkVerdict {
 	form: "question" | "order" | "remark";
 	isShort: boolean;
 	/** What it is about, where its words tell. "software" is too general to be surely "code". */
-	topic?: "plan" | "prose" | "look" | "code" | "software" | "git" | "chore";
+	topic?: "plan" | "prose" | "look" | "code" | "software";
 }
 
 /** Whether a message leans on earlier turns shows in this many of its first terms. */
@@ -37,26 +39,23 @@ export function readTurn(text: string, lastAnswer: string): Turn {
 	const orders = clauses.flatMap(({ orders }) => orders.filter(({ isLoose }) => !isLoose));
 	const isShort = terms.length <= SHORT_TERMS;
 
-	const announcement = terms.slice(0, SHORT_TERMS).find((term) => has(term, "fresh"));
-	const words = terms.filter((term) => !has(term, "particle"));
-	const persists =
-		clauses.some(tellsOfSetback) || (words.length > 0 && words.every((term) => has(term, "persistence")));
-	const newTask = announcement ? "sure" : persists ? undefined : newTaskIn(clauses, pastedError);
+	const persists = clauses.some(tellsOfSetback);
+	const head = clauses[0]?.terms.find((term) => !has(term, "filler", "lead", "article"));
+	const newTask = has(head, "fresh") ? "sure" : persists ? undefined : newTaskIn(clauses, pastedError);
 	// A complaint that follows "it works now" is about something else.
 	const complains = clauses.some(reportsDefect) && !mentions(terms, "success");
-	const verdict = workOf(request);
+	const showsError = pastedError || (persists && mentions(terms, "symptom"));
 	return {
-		...verdict,
-		isSure: verdict.isSure || (announcement && !has(announcement, "vague")),
+		...workOf(request),
 		newTask,
+		isAnnounced: has(head, "fresh") && !has(head, "vague"),
 		failure: !newTask && (persists || pastedError || complains),
 		goesAhead: goesAhead(request, isShort ? lastAnswer : ""),
 		followsCode: reportsFinishedCode(lastAnswer),
-		diagnoses:
-			!announcement && start === 0 && mentions(terms, "diagnosis") && !terms.some(({ text }) => text === "§file"),
+		diagnoses: mentions(terms, "diagnosis"),
 		form: clauses.some(({ question }) => question) ? "question" : orders.length > 0 ? "order" : "remark",
 		isShort,
-		topic: persists && mentions(terms, "symptom") ? "code" : topicOf(request, orders, newTask === "sure"),
+		topic: showsError ? "code" : topicOf(terms, orders),
 	};
 }
 
@@ -74,10 +73,10 @@ function newTaskIn(clauses: Clause[], pastedError: boolean): Turn["newTask"] {
 	const ordersWork = main?.terms.some(isSubject);
 	// To change or remove something is as often to adjust what was just made.
 	const adjusts = main?.orders.every(({ term }) => has(term, "change", "remove", "rework"));
-	if (ordersWork && main === first && !first.question && !adjusts) return "sure";
+	if (ordersWork && main === first && !adjusts) return "sure";
 	// Most reports are about the last change, but "The cart page crashes" could open a conversation.
 	const standsAlone = reportsDefect(first) && !mentions(opening, "speaker", "contrast");
-	const isFeedback = pastedError || (clauses.some(reportsDefect) && !standsAlone && !findTerm(clauses, "elusive"));
+	const isFeedback = pastedError || (clauses.some(reportsDefect) && !standsAlone && !mentions(opening, "elusive"));
 	const raises = (clause: Clause) =>
 		(clause.question || defectsIn(clause).length > 0) && clause.terms.filter(isSubject).length > 1;
 	return !isFeedback && (ordersWork || clauses.some(raises)) ? "likely" : undefined;
@@ -101,11 +100,13 @@ function isSubject(term: Term): boolean {
 /** "That didn't help" and "the button is still blue". "I still want…" and "还是用 A" are wishes. */
 function tellsOfSetback(clause: Clause): boolean {
 	const { terms, orders, question } = clause;
+	if (mentions(terms, "condition")) return false;
+	if (mentions(terms, "setback")) return true;
 	const marker = terms.find((term) => has(term, "persistence"));
-	if (mentions(terms, "condition") || orders.some(({ term }) => term.text === "use")) return false;
-	if (mentions(terms, "setback") || (marker && defectsIn(clause).some((term) => term !== marker))) return true;
-	if (!marker || !has(marker, "doubt") || terms.length === 1 || orders.length > 0 || question) return false;
-	return !mentions(terms.slice(terms.indexOf(marker)), "wish", "lead", "build", "approval", "success", "opinion");
+	if (!marker) return false;
+	if (terms.length === 1 || defectsIn(clause).some((term) => term !== marker)) return true;
+	const isWish = mentions(terms.slice(terms.indexOf(marker)), "wish", "lead", "build", "success", "opinion");
+	return has(marker, "doubt") && orders.length === 0 && !question && !isWish;
 }
 
 /** A word such as "not" counts only where it is set against what was expected: "but it's not…". */
@@ -116,20 +117,16 @@ function reportsDefect(clause: Clause): boolean {
 	return defectsIn(clause).some((term) => has(term, "defect") || mentions(terms, "contrast"));
 }
 
-function topicOf({ terms, pastedError }: Request, orders: Order[], isTask: boolean): Turn["topic"] {
-	const mends = ({ term, object }: Order) => has(term, "fix", "implement") && !has(object, "prose", "interface");
-	// What is added or removed may as well be part of a plan.
-	const makes = ({ term, object }: Order) =>
-		has(term, "build", "write", "maintain") && has(object, "code") && !has(term, "adding");
-	if (pastedError) return "code";
+function topicOf(terms: Term[], orders: Order[]): Turn["topic"] {
+	const [main] = orders;
 	if (mentions(terms, "blueprint", "planPart")) return "plan";
-	if (orders.some(mends)) return "code";
-	const subjects = orders[0]?.object ? [orders[0].object, ...terms.slice(0, 1)] : terms;
-	if (mentions(subjects, "prose", "passage")) return "prose";
-	if (orders[0]?.verb === "remove") return "software";
+	if (mentions(main?.object ? [main.object] : terms, "prose", "passage")) return "prose";
+	// What is added or removed may as well be part of a plan.
+	if (main?.verb === "remove") return "software";
 	if (mentions(terms, "interface", "picture")) return "look";
-	if (orders.some(({ term }) => has(term, "chore") || term.text === "push")) return "git";
-	if (orders.some(({ verb }) => verb === "command")) return "chore";
-	if (terms.some(({ text }) => text === "§file") || (isTask && orders.some(makes))) return "code";
-	return mentions(terms, "code", "product", "build") ? "software" : undefined;
+	const codes = ({ term }: Order) =>
+		has(term, "fix", "implement", "build", "write", "maintain") && !has(term, "adding");
+	const isCode = orders.some((order) => codes(order) && has(order.object, "code"));
+	if (isCode || terms.some(({ text }) => text === "§file")) return "code";
+	return mentions(terms, "code", "product", "build", "command") ? "software" : undefined;
 }

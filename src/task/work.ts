@@ -3,7 +3,7 @@ import { defectsIn } from "./band.ts";
 import { findTerm } from "./clauses.ts";
 import type { Order } from "./orders.ts";
 import type { Request } from "./request.ts";
-import { has, isNoun, type Term } from "./terms.ts";
+import { has, isNoun, mentions, type Term } from "./terms.ts";
 import type { Work } from "./types.ts";
 
 export interface WorkVerdict {
@@ -33,40 +33,42 @@ function verdict(work: Work, kind: string, term: Term | undefined, isSure: boole
 	return { work, cue, isSure: isSure && !has(term, "vague") };
 }
 
+/** The order makes its object anew, as opposed to changing or extending it. */
+function drafts({ verb, term }: Order): boolean {
+	return has(term, "design", "write", "giving") || (verb === "build" && !has(term, "adding"));
+}
+
 function planning({ clauses, pastedError }: Request, orders: Order[]): WorkVerdict | undefined {
-	const firm = orders.filter(({ isLoose, object }) => !isLoose || has(object, "blueprint"));
+	const firm = orders.filter(({ isLoose }) => !isLoose);
 	const isRestrained = findTerm(clauses, "restraint") !== undefined;
 	// "Think it through and implement it" wants the result, not a plan.
 	const builds = firm.some(({ term }) => has(term, "implement", "fix")) && !isRestrained;
-	if (builds && firm[0]?.verb === "implement") return undefined;
-	for (const [at, { verb, term, object, rest }] of firm.entries()) {
-		// Deep in a list of orders, planning is one step of a build.
-		if (at > 3 && at < firm.length - 1) continue;
+	for (const [at, order] of firm.entries()) {
+		const { verb, term, object, rest } = order;
 		const designs = verb === "design" && at === 0 && !has(object, "interface") && !has(rest[0], "pronoun");
 		if (verb === "plan" || designs) return verdict("plan", "planning", term, !builds);
 		if (has(object, "blueprint") && !has(term, "implement", "fix", "remove", "maintain", "telling")) {
-			const drafts = has(term, "design", "write", "giving") || (verb === "build" && !has(term, "adding"));
-			return verdict("plan", "planning", object, isRestrained || (drafts && !builds));
+			return verdict("plan", "planning", object, isRestrained || (drafts(order) && !builds));
 		}
 	}
 	// Asking what to do about a defect is debugging.
-	if (pastedError || ((builds || clauses.length < 4) && findTerm(clauses, "defect"))) return undefined;
+	if (pastedError || (clauses.length < 4 && findTerm(clauses, "defect"))) return undefined;
 	const asks = clauses.filter(({ question, orders }) => question || orders.some(({ verb }) => verb === "inquire"));
-	const choice = findTerm(clauses, "choice") ?? (findTerm(clauses, "defect") ? undefined : findTerm(asks, "decision"));
-	return verdict("plan", "decision", choice, false);
+	return verdict("plan", "decision", findTerm(clauses, "choice") ?? findTerm(asks, "decision"), false);
 }
 
 /** "Add a screenshot button" and "implement screenshots" show no picture. */
 function seeing({ clauses }: Request): WorkVerdict | undefined {
-	const isShown = (term: Term, at: number, terms: Term[]) => {
-		const namesFeature = /^[a-z]+$|截/.test(term.text) && has(terms[at + 1], "code", "interface");
-		return has(term, "picture") && !namesFeature && !has(terms[at - 1], "build", "implement");
-	};
+	const isShown = (term: Term, at: number, terms: Term[]) =>
+		has(term, "picture") &&
+		!has(terms[at + 1], "code", "interface") &&
+		!has(terms[at - 1], "implement") &&
+		!mentions(terms.slice(0, at).slice(-2), "adding");
 	const clause = clauses.find(({ terms }) => terms.some(isShown));
 	const picture = clause?.terms.find(isShown);
 	// "I took a screenshot" only mentions one.
 	const isOrdered = picture === clause?.terms[0] || clause?.orders.some(({ isLoose }) => !isLoose);
-	return verdict("vision", "picture", picture, isOrdered || picture?.text === "§image");
+	return verdict("vision", "picture", picture, isOrdered === true);
 }
 
 /** Prose must be what the main order changes. A document that is cited or read doesn't count. */
@@ -85,10 +87,9 @@ function writing(_request: Request, orders: Order[]): WorkVerdict | undefined {
 	// "Sort the articles" and "add comments to posts" may be about an application's data.
 	const isProse = has(object, "projectDoc") || (has(object, "prose") && verb !== "change" && object !== target);
 	const prose = isProse ? object : has(target, "projectDoc") ? target : undefined;
-	const drafts = verb === "write" || (verb === "build" && !has(term, "adding"));
 	const isSure = has(prose, "projectDoc") ? verb !== "remove" : verb === "write" && !has(prose, "answer");
 	const found = verdict("docs", "prose", prose, isSure);
-	return found && { ...found, isTouchUp: !drafts };
+	return found && { ...found, isTouchUp: !drafts(main) };
 }
 
 function hardWork({ clauses }: Request, orders: Order[]): WorkVerdict | undefined {

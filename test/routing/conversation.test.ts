@@ -177,6 +177,15 @@ describe("/tiller use", () => {
 		expect(pi.requests[0].last).toBe(`${FIX}\nand say why`);
 	});
 
+	test.each([
+		["plan", "Add a rollback step", "strong,strong,worker"],
+		["docs", "Add a section on testing", "writer,writer,worker"],
+	])("holds %s through %j, which edits its text", async (role, edit, models) => {
+		const pi = await startAuto();
+		await send(pi, `/tiller use ${role} the move to Postgres`, edit, FIX);
+		expect(modelsAsked(pi)).toBe(models);
+	});
+
 	test("waits for the work in hand", async () => {
 		const pi = await startAuto();
 		pi.server.script.push(async () => {

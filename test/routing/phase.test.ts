@@ -70,6 +70,18 @@ describe("planning", () => {
 		数据迁移放在周末执行
 		Do we need to touch billing.ts?
 		Keep invoice.ts as it is
+		Don't go ahead
+		If you go ahead with that, we lose the history
+		Go ahead and research the alternatives
+		Let's do this, but don't code yet
+		I will implement it myself later
+		Based on the plan, what is the riskiest part?
+		Based on the plan, write a checklist
+		From the plan, remove step 3
+		Still too vague
+		Add a new task for the data migration
+		根据你的建议修改方案
+		不急着实现，再想想
 		Explain how you would implement the ledger
 		go with option B
 		为什么用 Postgres？
@@ -109,6 +121,17 @@ describe("planning", () => {
 		Carry on with the implementation
 		ship it
 		Now build phase 1
+		New task: add rate limiting to the public API
+		Build the first phase
+		Do steps 1-3
+		Can we start?
+		Continue with step 2
+		Let's move on to implementation
+		Set it up as you described
+		Based on your plan, refactor the scheduler
+		根据上面的方案修改代码
+		依照計畫進行
+		still the same error
 		Implement it without changing the API
 		照这个改
 		开始吧
@@ -189,11 +212,20 @@ describe("building", () => {
 		[FIX],
 		`
 		Add a screenshot button to the toolbar
+		Add a screenshot to the bug template
+		I took a screenshot for my boss
+		Design it like the other buttons
+		Outline the button in red
+		Add a step to the plan
+		Make a plan and implement it
+		Write a summary of the changes
 		Look up the timeout option in the documentation
 		Add a retry as described in the manual
 		根据文档实现分页
 		Implement the following plan: add a cache, then write a design doc`,
 	);
+	leadsTo("plan", [FIX], "Design a caching strategy for the API\nMake a good plan for the next release");
+	leadsTo("vision", [FIX], "Open the browser and check that the button works");
 	leadsTo("routine", [HARD], `${FIX}\n给列表加一个搜索框`);
 
 	it.each([
@@ -206,8 +238,19 @@ describe("building", () => {
 	});
 });
 
+it("leaves a hard task for what may be a new one early, and late only for what surely is", () => {
+	const after = (text, isLate) => rolesOf([HARD, { text, isLate }])[1];
+	const adjustment = "Change the pool size to 8";
+	expect([after(adjustment, false), after(adjustment, true), after(FIX, true)].join()).toBe("routine,complex,routine");
+});
+
 describe("a specialist", () => {
-	leadsTo("docs", [DOCS], "make it shorter\nAdd a section on testing\ngo on\n语气再正式一点");
+	leadsTo("routine", ["Build the pricing page from this Figma mockup"], "a bit more to the left");
+	leadsTo(
+		"docs",
+		[DOCS],
+		"make it shorter\nAdd a section on testing\ngo on\nNow write a FAQ\nThe API part is too long\n语气再正式一点\n加上安装步骤",
+	);
 	leadsTo(
 		"routine",
 		[DOCS],
@@ -234,6 +277,8 @@ describe("escalation", () => {
 		no luck
 		it fails again
 		the total is still 0
+		the build is still red
+		why is it broken
 		That didn't fix it
 		Same thing
 		doesn't work
@@ -260,6 +305,11 @@ describe("escalation", () => {
 		If it still fails, log a warning
 		run it again
 		the tests still pass
+		Works now. Now the button is misaligned though
+		It no longer crashes
+		my bad, wrong folder
+		成功了，不过有个警告
+		我还是想用原来的写法
 		The signup page crashes on an empty name
 		不报错了
 		问题解决了

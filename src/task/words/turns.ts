@@ -6,12 +6,11 @@ export const TURNS = {
 		下一个任务, 另一个任务, 换个话题, 换个任务, 另一件事, 新需求, 题外话, 另一个问题`,
 	/** Cues that are as common in passing remarks, and so never move a conversation on their own. */
 	vague: `think about, think through, discuss, decide, break down, weigh, approach, strategy, spec, sometimes,
-		occasionally, over and over, keep having, root cause, move on to, moving on, something else, separately, outline,
+		occasionally, over and over, keep having, root cause, outline, move on to, moving on, something else, separately,
 		讨论, 探讨, 想想, 聊聊, 商量, 拆解, 有时, 有时候, 全面, 从头, 另一个问题`,
 	/** Closes the work in hand. */
 	approval: `ok, okay, alright, great, good, nice, cool, perfect, awesome, excellent, thanks, thank you, looks good,
-		lgtm, done, all good, good plan, great plan, nice plan, thats it, 好, 好的, 很好, 不错, 谢谢, 可以了, 没问题, 搞定,
-		好了, 解决了, 完美`,
+		lgtm, done, all good, thats it, 好, 好的, 很好, 不错, 谢谢, 可以了, 没问题, 搞定, 好了, 解决了, 完美`,
 	assent: `yes, yeah, yep, yup, y, k, sure, sounds good, agreed, approved, please, option, 是, 是的, 对, 行, 嗯, 可以,
 		同意, 确认, 要, 需要`,
 	/** Orders a plan to be carried out. */
@@ -41,21 +40,21 @@ export const TURNS = {
 		didnt work, did not work, doesnt help, didnt help, did not help, didnt fix, did not fix, not fixed, no luck,
 		no change, nothing changed, no difference, same error, same issue, same problem, same result, same failure,
 		same thing happens, exact same, that broke, you broke, made it worse, persists, still the same, didnt do it,
-		doesnt fix, does not fix, worked before, no dice, is not fixed, 没改好, 没修好, 没解决, 没有解决, 未解决, 没变化,
-		没有变化, 还是一样, 还是这样, 还是有, 老样子, 同样的错, 一样的错, 同样的问题, 一样的问题, 依旧如此, 没用, 没有用,
-		没变`,
+		doesnt fix, does not fix, worked before, no dice, is not fixed, nope, 没改好, 没修好, 没解决, 没有解决, 未解决,
+		没变化, 没有变化, 还是一样, 还是这样, 还是有, 老样子, 同样的错, 一样的错, 同样的问题, 一样的问题, 依旧如此, 没用,
+		没有用, 没变`,
 	/** Goes wrong in a program that runs, and never in a plan. */
 	symptom: `error, same error, crash, crashes, crashing, failing, 报错, 崩溃, 同样的错, 一样的错`,
 	/** Hunts for the cause of a defect. */
 	diagnosis: `logging, log, logs, the cause, failing, debug, 日志, 原因, 排查`,
 	/** Beside a defect, says that it is not a new one. */
-	persistence: `still, again, same, same thing, nope, keep getting, 还是, 仍然, 依然, 依旧, 仍, 又, 还, 还在, 一样`,
+	persistence: `still, again, same, same thing, keep getting, 还是, 仍然, 依然, 依旧, 仍, 又, 还, 还在, 一样`,
 	/** Says that the last attempt worked, or was not to blame. */
 	success: `works, worked, fixed it, is working, its working, working now, now working, is gone, are gone, is fixed,
 		pass, passes, no longer crashes, no longer fails, doesnt crash, no errors, no more errors, my bad, my mistake,
 		my fault, on my side, 可以了, 好了, 解决了, 正常了, 成功了, 通过了, 不报错, 没报错, 没有报错`,
 	/** Beside a word for a defect, makes it a wish or a view and not a report. */
-	opinion: `need, want, think, prefer, 算了, 觉得, 还是想, 还是要, 一个问题, 有个问题`,
+	opinion: `need, want, think, prefer, 算了, 觉得, 还是想, 还是要, 一个问题, 有个问题, 还是用`,
 	/** Steers the work in hand when it opens a message. */
 	steering: `also, and, but, however, no, nope, wait, actually, oops, hmm, oh, sorry, hold on, yes, yeah, yep, sure,
 		just, only, plus, or, then, dont, do not, not, never mind, nevermind, almost, same, what about, how about, one more,
