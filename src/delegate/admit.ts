@@ -4,20 +4,21 @@ import type { RoutingConfig } from "../config/routing.ts";
 import { nearest } from "../models/resolve.ts";
 import type { Agent } from "./agents/agents.ts";
 import { modelsOf } from "./agents/models.ts";
+import type { Approve } from "./approval.ts";
 import type { ChildReport } from "./child/report.ts";
 import type { ChildSpec } from "./child/spec.ts";
-import type { LiveChild, OpenRegistry } from "./registry.ts";
+import type { LiveChild, Registry } from "./registry.ts";
 import type { Task } from "./request.ts";
 import type { Workspaces } from "./workspace/types.ts";
 
 /** What the tasks of one call are judged by. */
 export interface Admission {
 	ctx: ExtensionToolContext;
-	registry: OpenRegistry;
+	registry: Registry;
 	workspaces: Workspaces;
 	config: RoutingConfig;
 	agents: Agent[];
-	approve(agent: Agent): Promise<string | undefined>;
+	approve: Approve;
 	/** The parent's conversation when the call was made. */
 	fork: ChildSpec["fork"];
 	/** Names the children that were asked for side by side. */
@@ -27,7 +28,7 @@ export interface Admission {
 /** Throws why the task is refused. */
 export async function admit(task: Task, child: LiveChild, admission: Admission): Promise<ChildSpec> {
 	const { ctx, registry, workspaces, config, batch } = admission;
-	const resumes = task.resume ? resumable(task, registry.lastRun(task.resume)) : undefined;
+	const resumes = task.resume ? resumable(task, task.resume, registry) : undefined;
 	const agent = findAgent(resumes?.agent ?? task.agent ?? "", admission.agents);
 
 	// Approval comes first: what is wrong with a file quotes it.
@@ -77,9 +78,14 @@ function findAgent(name: string, agents: Agent[]): Agent {
 	throw new Error(`There is no agent named ${JSON.stringify(name)}. ${advice}`);
 }
 
-function resumable({ resume, agent, context }: Task, earlier: ChildReport | undefined): ChildReport {
-	if (!earlier?.transcript && !earlier?.lastEntry)
-		throw new Error(`No finished child of this session has the id ${JSON.stringify(resume)}.`);
+function resumable({ agent, context }: Task, id: string, registry: Registry): ChildReport {
+	const runs = registry.endedRuns(id);
+	const earlier = runs.findLast(({ workspace }) => workspace);
+	if (!earlier?.transcript && !earlier?.lastEntry) {
+		const neverBegan = runs.some(({ outcome }) => outcome !== "refused");
+		if (neverBegan) throw new Error(`${id} never began, so it cannot be resumed. Give its task to a new child.`);
+		throw new Error(`No finished child of this session has the id ${JSON.stringify(id)}.`);
+	}
 	if (agent && agent.toLowerCase() !== earlier.agent.toLowerCase()) {
 		throw new Error(`${earlier.id} was run by ${earlier.agent}, so ${agent} cannot resume it. Drop "agent".`);
 	}

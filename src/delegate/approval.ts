@@ -7,26 +7,33 @@ import { oneLine } from "../ui/say.ts";
 import type { Agent } from "./agents/agents.ts";
 
 /** Resolves to why the agent may not run, if it may not. The reason holds nothing from the file. */
-export type Approve = (agent: Agent, ctx: ExtensionContext, signal: AbortSignal) => Promise<string | undefined>;
+export type Approve = (agent: Agent) => Promise<string | undefined>;
 
-export function projectApprovals(routing: ConfigFile<RoutingConfig>, takeTurn: TakeTurn): Approve {
+/** Returns what makes the `Approve` of one call. A yes lasts for the session, and a no for the call. */
+export function projectApprovals(routing: ConfigFile<RoutingConfig>, takeTurn: TakeTurn) {
 	/** The text that the user said yes to, by path. */
 	const approved = new Map<string, string>();
 
-	return async (agent, ctx, signal) => {
-		if (agent.scope === "user") return undefined;
-		if (!ctx.hasUI) {
-			if (routing.config.projectAgents === "allow") return undefined;
-			return `${agent.name} is a project agent and there is no UI to ask the user in. They can set "projectAgents": "allow" in their own model-routing.json.`;
-		}
-		return takeTurn(ctx, { signalsProgress: true, signal }, async () => {
+	return (ctx: ExtensionContext, signal: AbortSignal): Approve => {
+		const declined = new Set<Agent>();
+
+		async function ask(agent: Agent): Promise<string | undefined> {
 			if (approved.get(agent.path) === agent.text) return undefined;
-			if (!(await ctx.ui.confirm(`Run the project agent "${agent.name}"?`, describe(agent), { signal }))) {
+			const title = `Run the project agent "${agent.name}"?`;
+			if (declined.has(agent) || !(await ctx.ui.confirm(title, describe(agent), { signal }))) {
+				declined.add(agent);
 				return `The user declined to run the project agent ${agent.name}.`;
 			}
 			approved.set(agent.path, agent.text);
 			return undefined;
-		});
+		}
+
+		return async (agent) => {
+			if (agent.scope === "user") return undefined;
+			if (ctx.hasUI) return takeTurn(ctx, { signalsProgress: true, signal }, () => ask(agent));
+			if (routing.config.projectAgents === "allow") return undefined;
+			return `${agent.name} is a project agent and there is no UI to ask the user in. They can set "projectAgents": "allow" in their own model-routing.json.`;
+		};
 	};
 }
 

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionAPI, ExtensionContext, SessionShutdownEvent } from "@earendil-works/pi-coding-agent";
 import { createDelivery, type ResultsMessage } from "../host/delivery.ts";
 import type { ChildReport } from "./child/report.ts";
-import type { LiveChild, OpenRegistry } from "./registry.ts";
+import type { LiveChild, Registry } from "./registry.ts";
 import { resultOf } from "./result.ts";
 import { mentionedIn, RESULTS_MESSAGE, untoldRuns } from "./stored.ts";
 
@@ -18,7 +18,7 @@ export interface Background {
 	close(event: SessionShutdownEvent): Promise<void>;
 }
 
-export function superviseBackground(pi: ExtensionAPI, ctx: ExtensionContext, registry: OpenRegistry): Background {
+export function superviseBackground(pi: ExtensionAPI, ctx: ExtensionContext, registry: Registry): Background {
 	const delivery = createDelivery(pi, ctx, messageFor);
 	/** The runs whose results are on their way. */
 	const expected = new Set<string>();
@@ -31,7 +31,7 @@ export function superviseBackground(pi: ExtensionAPI, ctx: ExtensionContext, reg
 	/** After a crash, a reload or a move in the tree. This wakes nobody. */
 	function catchUp(): void {
 		const runs = untoldRuns(ctx.sessionManager.getBranch()).filter((run) => !expected.has(run));
-		const reports = runs.flatMap((run) => registry.findRun(run) ?? []);
+		const reports = runs.flatMap((run) => registry.findRun(run) ?? []).map(withoutUnmaskedOutput);
 		if (reports.length > 0) pi.sendMessage(messageFor(reports), { triggerTurn: false });
 	}
 
@@ -70,6 +70,11 @@ export function superviseBackground(pi: ExtensionAPI, ctx: ExtensionContext, reg
 			delivery.expect(results);
 		},
 	};
+}
+
+/** Its check's output was meant for a tool result, where the user's masks would have seen it. */
+function withoutUnmaskedOutput(report: ChildReport): ChildReport {
+	return report.check && !report.background ? { ...report, check: { ...report.check, output: "" } } : report;
 }
 
 /** Afterwards every report has ended, so that none of these children uses the old session again. */

@@ -10,7 +10,7 @@ import { dialogTurns } from "../host/dialogs.ts";
 import type { SentRequest } from "../host/last-request.ts";
 import { oneLine } from "../ui/say.ts";
 import { type Admission, admit } from "./admit.ts";
-import { type Agent, readAgents } from "./agents/agents.ts";
+import { readAgents } from "./agents/agents.ts";
 import { projectApprovals } from "./approval.ts";
 import { type Background, superviseBackground } from "./background.ts";
 import { type Ending, hasEnded, queuedReport, type SubagentDetails } from "./child/report.ts";
@@ -19,7 +19,7 @@ import type { ChildSpec } from "./child/spec.ts";
 import type { Parent } from "./parent.ts";
 import { parentTools } from "./parent-tools.ts";
 import { reportProgress } from "./progress.ts";
-import type { LiveChild, OpenRegistry } from "./registry.ts";
+import type { LiveChild, Registry } from "./registry.ts";
 import { concurrency, type SubagentCall, type Task, tasksOf } from "./request.ts";
 import { resultOf } from "./result.ts";
 import type { Workspaces } from "./workspace/types.ts";
@@ -30,7 +30,7 @@ export type Dispatch = Pick<ToolDefinition<typeof SubagentCall, SubagentDetails>
 /** What has to exist from the session's start. */
 export interface Delegator {
 	parent: Parent;
-	registry: OpenRegistry;
+	registry: Registry;
 	workspaces: Workspaces;
 	lastRequest(): SentRequest | undefined;
 }
@@ -43,7 +43,7 @@ interface Step {
 export async function createDispatch(delegator: Delegator, session: ExtensionContext): Promise<Dispatch> {
 	const { parent, registry, workspaces } = delegator;
 	const takeTurn = dialogTurns(parent.pi);
-	const approve = projectApprovals(parent.routing, takeTurn);
+	const approvals = projectApprovals(parent.routing, takeTurn);
 	const tools = parentTools(parent.pi, takeTurn);
 	const { deliver, close } = superviseBackground(parent.pi, session, registry);
 	const slots = pLimit(1);
@@ -58,7 +58,6 @@ export async function createDispatch(delegator: Delegator, session: ExtensionCon
 			await registry.stop(call.stop, "parent");
 			return resultOf([], ctx, [`Stopped ${call.stop}. Its result is reported separately.`]);
 		}
-		const agents = readAgents(ctx.cwd);
 		const steering = tasks.filter(({ resume }) => registry.live().some(({ id }) => id === resume));
 		const notices = steer(registry, steering, call);
 		const steps = tasks.filter((task) => !steering.includes(task)).map((task) => enqueue(registry, task));
@@ -75,8 +74,8 @@ export async function createDispatch(delegator: Delegator, session: ExtensionCon
 			registry,
 			workspaces,
 			config: parent.routing.config,
-			agents,
-			approve: oncePerAgent((agent) => approve(agent, ctx, signal)),
+			agents: readAgents(ctx.cwd),
+			approve: approvals(ctx, signal),
 			fork: request && reply && { request, reply: reply.message },
 			batch: call.chain ? undefined : reply?.id,
 		};
@@ -97,7 +96,7 @@ export async function createDispatch(delegator: Delegator, session: ExtensionCon
 }
 
 /** Passes each task to the running child that it resumes. Returns what to tell the parent. */
-function steer(registry: OpenRegistry, tasks: Task[], { chain }: SubagentCall): string[] {
+function steer(registry: Registry, tasks: Task[], { chain }: SubagentCall): string[] {
 	for (const { resume, task: _task, agent: _agent, background: _background, ...limits } of tasks) {
 		const field = chain ? "chain" : Object.keys(limits)[0];
 		if (field) throw new Error(`${resume} is still running, so it can only be steered. Drop "${field}".`);
@@ -108,7 +107,7 @@ function steer(registry: OpenRegistry, tasks: Task[], { chain }: SubagentCall): 
 	});
 }
 
-function enqueue(registry: OpenRegistry, task: Task): Step {
+function enqueue(registry: Registry, task: Task): Step {
 	const agent = oneLine(task.agent ?? task.resume ?? "", 64);
 	const run = randomUUID();
 	const id = task.resume ?? `${agent}-${run.slice(0, 6)}`;
@@ -151,14 +150,4 @@ async function admitSequence(
 	const inBackground = steps.some(({ task }, index) => task.background ?? specs[index]?.agent.background);
 	if (inBackground && specs.every(Boolean)) for (const { child } of steps) child.emit({ type: "backgrounded" });
 	return () => runInOrder(specs);
-}
-
-/** A no is not remembered, but it does answer for every task of the same call. */
-function oncePerAgent(ask: Admission["approve"]): Admission["approve"] {
-	const answers = new Map<Agent, Promise<string | undefined>>();
-	return (agent) => {
-		const answer = answers.get(agent) ?? ask(agent);
-		answers.set(agent, answer);
-		return answer;
-	};
 }

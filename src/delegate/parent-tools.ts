@@ -57,9 +57,9 @@ export function parentTools(pi: ExtensionAPI, takeTurn: TakeTurn): ParentTools {
 	};
 }
 
-/** Pi writes the hyphens and dots of an MCP server's or tool's name as underscores. */
+/** In the name of an MCP tool, Pi writes all but letters and digits as underscores. */
 function spelling(name: string): string {
-	return name.toLowerCase().replace(/[-.]/g, "_");
+	return name.toLowerCase().replace(/[^\w*]/g, "_");
 }
 
 function reachesInto(namespace: string, pattern: string): boolean {

@@ -6,11 +6,17 @@ import type { Models } from "../models/install.ts";
 
 export const SUBAGENT_TOOL = "subagent";
 
+/** The session that runs a child's file tools, and where they find a path of the project. */
+interface ToolSite {
+	pi: ExtensionAPI;
+	locate(path: string): Promise<string>;
+}
+
 export interface Parent {
 	pi: ExtensionAPI;
 	routing: ConfigFile<RoutingConfig>;
 	models: Models;
 	promptOptions(): BuildSystemPromptOptions | undefined;
 	/** Gives a child what the parent has for its own models. */
-	equipChild(pi: ExtensionAPI, child: { isFork: boolean }): void;
+	equipChild(pi: ExtensionAPI, child: { isFork: boolean; toolSite: ToolSite }): void;
 }

@@ -41,21 +41,17 @@ export interface Registry {
 	stop(id: string, by: "user" | "parent"): Promise<void>;
 	/** Makes every running call return, while its children go on. Returns how many children moved. */
 	moveToBackground(): number;
-}
-
-/** The side of the registry that runs children. */
-export interface OpenRegistry extends Registry {
 	add(report: ChildReport): LiveChild;
 	/** As `find`, but throws if there is no such child. */
 	get(id: string): ChildReport;
 	/** Records an event of a run that has ended. */
 	amend(report: ChildReport, event: ChildEvent): ChildReport;
-	/** The last run that began and ended, from which a `resume` of this child goes on. */
-	lastRun(id: string): ChildReport | undefined;
+	/** The runs of one child that have ended, with this branch's last. */
+	endedRuns(id: string): ChildReport[];
 	liveChildren(): LiveChild[];
 }
 
-export function createRegistry(pi: ExtensionAPI): OpenRegistry {
+export function createRegistry(pi: ExtensionAPI): Registry {
 	const live = new Map<string, LiveChild>();
 	const listeners = new Set<Parameters<Registry["subscribe"]>[0]>();
 	let sessionManager: ExtensionContext["sessionManager"] | undefined;
@@ -120,7 +116,7 @@ export function createRegistry(pi: ExtensionAPI): OpenRegistry {
 		live: () => [...live.values()].map(({ report }) => report),
 		liveChildren: () => [...live.values()],
 		session: (id) => liveChild(id)?.session,
-		lastRun: (id) => [...runs().values()].findLast((run) => run.id === id && run.workspace && hasEnded(run)),
+		endedRuns: (id) => [...runs().values()].filter((run) => run.id === id && hasEnded(run)),
 		amend: (report, event) => publish(reduce(report, event), event),
 		subscribe(listener) {
 			listeners.add(listener);

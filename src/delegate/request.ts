@@ -36,6 +36,9 @@ const CHOICES = { isolation: ["worktree", "none"], context: ["fork", "fresh"] } 
 /** Some models fill in every field. An empty `writable` is no placeholder: it allows no change. */
 export function withoutPlaceholders(value: unknown): unknown {
 	if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
+	const { task, writable } = value as Partial<Task>;
+	// Beside a blank task, it is one more field that the model could not leave out.
+	if (task === "" && writable?.length === 0) return withoutPlaceholders({ ...value, writable: null });
 	const fields = Object.entries(value).flatMap(([key, field]) => {
 		if ((key === "tasks" || key === "chain") && Array.isArray(field)) {
 			const items = field.map(withoutPlaceholders).filter((item) => item && !isBlankTask(item));

@@ -10,7 +10,7 @@ import { listAgents } from "./agents/listing.ts";
 import type { SubagentDetails } from "./child/report.ts";
 import type { Dispatch } from "./dispatch.ts";
 import { type Parent, SUBAGENT_TOOL } from "./parent.ts";
-import type { OpenRegistry } from "./registry.ts";
+import type { Registry } from "./registry.ts";
 import { SubagentCall, withoutPlaceholders } from "./request.ts";
 import { untoldRuns } from "./stored.ts";
 import { installWorkspaces } from "./workspace/install.ts";
@@ -31,7 +31,7 @@ export interface OfferedTool {
 /** Returns nothing if another extension owns the tool's name. */
 export async function offerTool(
 	parent: Parent,
-	registry: OpenRegistry,
+	registry: Registry,
 	ctx: ExtensionContext,
 ): Promise<OfferedTool | undefined> {
 	const { pi } = parent;

@@ -1,4 +1,6 @@
 // Makes a Pi session that loads nothing of the user's, and shares the parent's providers and logins.
+import { addAbortListener } from "node:events";
+import { setImmediate } from "node:timers/promises";
 import {
 	type AgentSession,
 	type CreateAgentSessionOptions,
@@ -35,6 +37,24 @@ export async function createChildSession(
 	sendSummariesLikeTurns(session);
 	streamChildThroughLayers(pi, session);
 	return { session, pi };
+}
+
+/** Runs the task to its end, or until the signal. A slash at its start is only text. */
+export async function promptChild(session: AgentSession, task: string, signal: AbortSignal): Promise<void> {
+	// One turn of the event loop frees the connection of the last reply, which saves a handshake.
+	await setImmediate();
+	signal.throwIfAborted();
+	const abort = () => void session.abort();
+	const listener = addAbortListener(signal, abort);
+	// Pi ignores an abort that comes while it is still preparing the run.
+	session.subscribe(({ type }) => type === "agent_start" && signal.aborted && abort());
+	await session.prompt(task, { expandPromptTemplates: false }).finally(() => listener[Symbol.dispose]());
+}
+
+/** `dispose` alone does not tell the session's hooks that it is over. */
+export async function closeChildSession(session: AgentSession): Promise<void> {
+	await session.extensionRunner.emit({ type: "session_shutdown", reason: "quit" });
+	session.dispose();
 }
 
 /**

@@ -2,13 +2,7 @@
 //
 // Other extensions' live handlers can be read only from there, and a child must not send a request
 // without them. If Pi changes so that this stops working, it throws and no child runs.
-import { AgentSession, type Extension, type ExtensionAPI } from "@earendil-works/pi-coding-agent";
-
-/** Every loaded extension but pi-tiller, in load order. */
-export function otherExtensions(pi: ExtensionAPI): Extension[] {
-	const { extensions } = parentSession(pi).resourceLoader.getExtensions();
-	return extensions.filter(({ commands }) => !commands.has("tiller"));
-}
+import { AgentSession, type ExtensionAPI } from "@earendil-works/pi-coding-agent";
 
 /** `pi.getAllTools()` calls the session's method of that name at once, which shows us its `this`. */
 export function parentSession(pi: ExtensionAPI): AgentSession {

@@ -25,10 +25,19 @@ export interface Questions {
 	closed(): void;
 }
 
+interface Question {
+	takesText: boolean;
+	openedAt: number;
+	/** Whether keys have been held back from it. */
+	isHolding: boolean;
+	/** Whether another dialog has the keyboard. */
+	isCovered: boolean;
+}
+
 export function guardQuestions(ui: ExtensionUIContext): Questions {
 	const focus = focusOf(ui);
 	const typed: string[] = [];
-	let question: { takesText: boolean; openedAt: number; isHolding: boolean } | undefined;
+	let question: Question | undefined;
 	/** When the last key was pressed that did not go to a child's dialog. */
 	let typedAt = -Infinity;
 	const isRecent = (time: number) => performance.now() - time < PAUSE_MS;
@@ -40,7 +49,8 @@ export function guardQuestions(ui: ExtensionUIContext): Questions {
 		if (question && !isRecent(typedAt)) {
 			// A list has no use for text, apart from j and k, and nobody answers before they have read.
 			const isListKey = matchesKey(key, "j") || matchesKey(key, "k");
-			const startsTyping = isText && (isRecent(question.openedAt) || !(question.takesText || isListKey));
+			const mayBeAnswer = question.takesText || question.isCovered || isListKey;
+			const startsTyping = isText && (isRecent(question.openedAt) || !mayBeAnswer);
 			if (!startsTyping) return undefined;
 		}
 		typedAt = performance.now();
@@ -54,7 +64,8 @@ export function guardQuestions(ui: ExtensionUIContext): Questions {
 	return {
 		opened(kind, label) {
 			if (isRecent(typedAt) || ui.getEditorText() !== "") typedAt = performance.now();
-			const own = { takesText: kind !== "select" && kind !== "confirm", openedAt: performance.now(), isHolding: false };
+			const takesText = kind !== "select" && kind !== "confirm";
+			const own: Question = { takesText, openedAt: performance.now(), isHolding: false, isCovered: false };
 			question = own;
 			// A custom dialog gets the focus a moment after it is announced, so each frame looks for it.
 			let dialog: Component | undefined;
@@ -67,6 +78,9 @@ export function guardQuestions(ui: ExtensionUIContext): Questions {
 						setImmediate(() => focus.press(dialog, [ESCAPE]));
 					}
 					const isOnTop = dialog === focus.dialog();
+					// The parent's own dialog has covered it or left, so the next key was meant for the other.
+					if (own.isCovered === isOnTop) typedAt = performance.now();
+					own.isCovered = !isOnTop;
 					const lines = [isOnTop && label && theme.fg("accent", label), own.isHolding && theme.fg("warning", HELD)];
 					return lines.flatMap((line) => (line ? wrapTextWithAnsi(line, width - 2) : [])).map((row) => ` ${row}`);
 				},

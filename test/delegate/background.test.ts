@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { SessionManager } from "@earendil-works/pi-coding-agent";
 import { expect, test, vi } from "vitest";
+import { freshProse } from "../repair/traces.ts";
 import { agentFile, delegating } from "../support/agents.ts";
 import { runPi, startRpc } from "../support/cli.ts";
 import { call, calling } from "../support/server.ts";
@@ -116,6 +117,8 @@ test("the model steers a running child and a queued one, and stops another", asy
 	pi.release();
 	await until(() => outcomesIn(pi.session).flat().length === 3);
 	expect(outcomesIn(pi.session).flat()).toEqual(["aborted", "done", "done"]);
+	await until(() => pi.session.isIdle);
+	expect((await pi.delegate({ resume: c, task: "After all" })).child.reason).toContain(`${c} never began`);
 	expect(pi.childRequests().map(({ userTexts }) => userTexts)).toEqual([
 		["a"],
 		["a", `/hint for ${a}`],
@@ -199,7 +202,7 @@ test("print mode waits for a background child, and under --no-session leaves not
 		files: { "../tmp/.keep": "" },
 	});
 	workspace.server.script = async ({ model, toolResults, last }) => {
-		if (model === "worker") return sleep(500, { text: "x\n".repeat(3000), chunkSize: 9999 });
+		if (model === "worker") return sleep(500, { text: freshProse(30_000).replaceAll(" ", "\n"), chunkSize: 9999 });
 		if (toolResults.length === 0) return delegating(TASK);
 		return last.includes("Whole text") ? "It has answered." : "Waiting.";
 	};
@@ -213,12 +216,13 @@ test("print mode waits for a background child, and under --no-session leaves not
 test("after Pi is killed, a finished child's result is known, and it and a running one can be resumed", async () => {
 	const workspace = await testWorkspace({ agentFiles: { "agents/worker.md": agentFile() } });
 	workspace.server.script = ({ model, last }) => {
-		if (model === "writer") return delegating({ agent: "worker", tasks: [{ task: "quick" }, { task: "slow" }] });
+		if (model === "writer")
+			return delegating({ agent: "worker", verify: "echo $((6 * 111))", tasks: [{ task: "quick" }, { task: "slow" }] });
 		return last === "quick" ? "The answer is 42." : { hang: true };
 	};
 	const rpc = startRpc(workspace, [], { model: "acme/writer" });
 	await rpc.send({ type: "prompt", message: "Go" });
-	await rpc.waitFor(({ partialResult }) => partialResult?.details.children.some(({ outcome }) => outcome === "done"));
+	await rpc.waitFor(({ partialResult }) => partialResult?.details?.children?.some(({ outcome }) => outcome === "done"));
 	await until(() => workspace.requests.length === 3);
 	const { sessionFile } = (await rpc.send({ type: "get_state" })).data;
 	process.kill(rpc.pid, "SIGKILL");
@@ -228,7 +232,8 @@ test("after Pi is killed, a finished child's result is known, and it and a runni
 	const { children } = resultsIn(pi.session)[0].details;
 	expect(children.map(({ task, outcome }) => `${task}: ${outcome}`).sort()).toEqual(["quick: done", "slow: aborted"]);
 	await pi.delegate({ tasks: children.map(({ id }) => ({ resume: id, task: "Go on" })) });
-	expect(pi.requests[3].raw).toContain("The answer is 42.");
+	// The check's output would come as a message, which a mask for tool results does not see.
+	expect(pi.requests[3].raw).toMatch(/passed, exit code 0\\ntokens.*The answer is 42\./);
 	expect(
 		pi
 			.childRequests()

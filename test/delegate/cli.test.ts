@@ -76,6 +76,36 @@ test("a new session stops a background child, and its own session hears of it on
 	expect(pi.requests.at(-1).last).toContain("Migrated.");
 });
 
+test("quitting stops a background child's command", async () => {
+	const parent = [delegating(worker("Serve", { background: true }))];
+	const pi = await start({ parent, children: { Serve: [bash("echo $$ > pid; sleep 60")] } });
+	await pi.prompt("Go");
+	await until(() => pi.has("pid") && pi.read("pid"));
+	await pi.stop();
+	await vi.waitFor(() => expect(() => process.kill(Number(pi.read("pid")), 0)).toThrow("ESRCH"));
+});
+
+test("a background child's calls pass the gates while the parent is idle, and a project agent is asked for once", async () => {
+	const pi = await start({
+		agentFiles: {},
+		files: { ".pi/agents/worker.md": agentFile() },
+		extension: `pi.on("tool_call", async ({ toolName, input }, ctx) => {
+			if (toolName === "write" && !(await ctx.ui.confirm("Write?", input.path))) return { block: true };
+		});`,
+		answer: ({ message }) => ({ confirmed: message !== "密钥.txt" }),
+		parent: [delegating({ background: true, chain: [worker("Wait"), worker("Write")] })],
+		children: {
+			Wait: [waitingFor("idle")],
+			Write: [...["密钥.txt", "notes.txt"].map((path) => calling("write", { path, content: "" })), "Wrote one."],
+		},
+	});
+	await pi.prompt("Go");
+	pi.write("../idle", "");
+	expect((await pi.told("Wrote one.")).last).toContain("files changed: notes.txt\n");
+	const titles = pi.events.filter(({ method }) => method === "confirm").map(({ title }) => title);
+	expect([titles, pi.has("密钥.txt")]).toEqual([['Run the project agent "worker"?', "Write?", "Write?"], false]);
+});
+
 test.each([
 	["an agent file", "agents/worker.md", agentFile()],
 	["roles", "model-routing.json", { roles: { routine: "acme/worker:low" } }],

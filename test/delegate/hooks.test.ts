@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { lendersOf } from "../../src/delegate/hooks/lenders.ts";
+import { lendersOf } from "../../src/host/other-extensions.ts";
 import { agentFile, delegating } from "../support/agents.ts";
 import { runPi } from "../support/cli.ts";
 import { calling } from "../support/server.ts";

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { SessionManager } from "@earendil-works/pi-coding-agent";
 import { expect, test, vi } from "vitest";
+import { freshProse } from "../repair/traces.ts";
 import { delegating } from "../support/agents.ts";
 import { startGateway } from "../support/gateway.ts";
 import { call, calling } from "../support/server.ts";
@@ -38,6 +39,7 @@ test("bad calls get an error that names the cause, and nothing runs", async () =
 		[{ agent: "worker", task: "a", chain: tasks("b") }, 'Drop "task" beside chain'],
 		[{ tasks: tasks("a"), chain: tasks("b") }, "drop one of them"],
 		[{ agent: "worker", task: "a", model: "opus" }, 'Drop "model"'],
+		[{ agent: "worker", task: "a", network: false }, 'Drop "network"'],
 		[{ tasks: [...tasks("a"), { ...tasks("b")[0], tools: ["read"] }] }, 'Drop "tools"'],
 		[{ tasks: tasks("a"), isolation: "docker" }, 'isolation "docker"; write "worktree"'],
 		[{ agent: "worker", task: "a", writable: ["src/**"] }, "not patterns"],
@@ -68,6 +70,13 @@ test("blank placeholders are ignored", async () => {
 	expect(outcomesOf(await pi.delegate(args))).toEqual(["done"]);
 });
 
+test("an empty writable beside tasks is a limit, unless a blank task stands with it", async () => {
+	const pi = await startParent();
+	const call = { writable: [], tasks: tasks("a") };
+	expect((await pi.delegate(call)).child.writable).toEqual([]);
+	expect((await pi.delegate({ ...call, task: "" })).child.writable).toBeUndefined();
+});
+
 test.each([
 	["a long report", "Finding. ".repeat(40), "Done.", true],
 	["a short one that is pointed at", "a.ts:3 leaks.", "See above.", true],
@@ -77,6 +86,13 @@ test.each([
 	const pi = await startParent();
 	const { child } = await pi.delegate(tasks("a")[0], [{ text, ...calling("bash", { command: "true" }) }, final]);
 	expect(child.answer).toBe(isKept ? `${text}\n\n${final}` : final);
+});
+
+test("a report that is pointed at reaches the parent across later remarks", async () => {
+	const pi = await startParent();
+	const [report, final] = ["缓存在 cache.ts 第 40 行没有失效。", "结论见上面。"];
+	const replies = [report, "让我清理一下临时文件。"].map((text) => ({ text, ...calling("bash", { command: "true" }) }));
+	expect((await pi.delegate(tasks("a")[0], [...replies, final])).child.answer).toBe(`${report}\n\n${final}`);
 });
 
 test("a chain passes each answer on verbatim, and stops at a failure", async () => {
@@ -210,8 +226,8 @@ test("a child's cost counts once in Pi's totals", async () => {
 });
 
 test.each([
-	["lines", "x\n".repeat(3000)],
-	["bytes", "中".repeat(40_000)],
+	["lines", freshProse(30_000).replaceAll(" ", "\n")],
+	["bytes", freshProse(40_000).replace(/[a-z]/g, (letter) => String.fromCharCode(0x4e00 + letter.charCodeAt(0)))],
 ])("too many %s are capped, and the whole text goes to a private file", async (_what, long) => {
 	const pi = await startParent();
 	const { text } = await pi.delegate(

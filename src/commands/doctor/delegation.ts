@@ -2,8 +2,8 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { type Agent, readAgents } from "../../delegate/agents/agents.ts";
 import { modelsOf } from "../../delegate/agents/models.ts";
-import { lendersOf } from "../../delegate/hooks/lenders.ts";
 import { messageOf } from "../../errors.ts";
+import { lendersOf } from "../../host/other-extensions.ts";
 import { oneLine } from "../../ui/say.ts";
 import type { Tiller } from "../tiller-state.ts";
 import type { Finding } from "./finding.ts";

@@ -1,8 +1,8 @@
 // A child's conversation with its model, from the choice of model to the verdict on its last reply.
-import { setImmediate } from "node:timers/promises";
 import { type AssistantMessage, contentText } from "@earendil-works/pi-ai";
 import type { SessionManager } from "@earendil-works/pi-coding-agent";
 import { formatModelRef } from "../../config/model-ref.ts";
+import { closeChildSession, promptChild } from "../../host/child-session.ts";
 import { oneLine } from "../../ui/say.ts";
 import type { LiveChild } from "../registry.ts";
 import { copyConversation } from "./fork.ts";
@@ -32,28 +32,19 @@ export async function converse(run: Run, child: LiveChild): Promise<string | und
 
 	const session = await openSession(run, earlier ?? firstTranscript(run), choice);
 	const lastReply = watchSession(run, session);
-	const abort = () => void session.abort();
-	signal.addEventListener("abort", abort);
-	// Pi ignores an abort that comes while it is still preparing the run.
-	session.subscribe(({ type }) => type === "agent_start" && signal.aborted && abort());
 	for (const message of child.earlySteering ?? []) session.agent.steer(message);
 	child.earlySteering = undefined;
 	child.session = session;
 	emit({ type: "opened", transcript: session.sessionFile });
 	try {
-		// One turn of the event loop frees the connection of the last reply, which saves a handshake.
-		await setImmediate();
-		signal.throwIfAborted();
-		await session.prompt(spec.task, { expandPromptTemplates: false });
+		await promptChild(session, spec.task, signal);
 		return choice.failure() ?? failureOf(lastReply());
 	} finally {
-		signal.removeEventListener("abort", abort);
 		child.session = undefined;
 		if (session.agent.hasQueuedMessages())
 			emit({ type: "noted", note: "it ended before it read a message sent to it" });
 		emit({ type: "closed", lastEntry: session.sessionManager.getLeafId() ?? undefined });
-		await session.extensionRunner.emit({ type: "session_shutdown", reason: "quit" });
-		session.dispose();
+		await closeChildSession(session);
 	}
 }
 

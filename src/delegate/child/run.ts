@@ -1,4 +1,5 @@
 // Takes one child from the queue to its outcome: workspace, conversation, check, merge.
+import { truncateTail } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../errors.ts";
 import { readBashResult } from "../../host/bash-result.ts";
 import { redactOutput } from "../../host/redaction.ts";
@@ -8,7 +9,7 @@ import { converse } from "./conversation.ts";
 import type { Check } from "./report.ts";
 import type { ChildSpec, Run, Surroundings } from "./spec.ts";
 
-const CHECK_TAIL = { lines: 30, characters: 2000 };
+const CHECK_TAIL = { maxLines: 30, maxBytes: 2000 };
 
 /** Always ends the child's report, and never rejects. */
 export async function runChild(spec: ChildSpec, child: LiveChild, around: Surroundings): Promise<void> {
@@ -64,7 +65,8 @@ async function verify(run: Run, command: string): Promise<Check> {
 	const { exitCode, output } = readBashResult(outcome);
 	// A background result is no tool result, so a mask for those would not see this output in it.
 	const needsMask = output !== "" && run.inBackground();
-	const shown = needsMask ? await redactOutput(parent.pi, ctx, output).catch(() => "") : output;
-	const tail = shown.slice(-CHECK_TAIL.characters).toWellFormed().split("\n").slice(-CHECK_TAIL.lines);
-	return { command, exitCode, output: tail.join("\n") };
+	const withheld = () => "The output is withheld, because another extension's hook failed on it.";
+	const shown = needsMask ? await redactOutput(parent.pi, ctx, output).catch(withheld) : output;
+	// By whole lines, since a mask would not know half a secret.
+	return { command, exitCode, output: truncateTail(shown, CHECK_TAIL).content };
 }

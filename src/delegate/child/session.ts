@@ -13,9 +13,9 @@ import { createChildSession } from "../../host/child-session.ts";
 import { SKILLS_DIR } from "../../host/package.ts";
 import { lazy } from "../../lazy.ts";
 import type { ChildModels } from "../../models/child.ts";
-import { borrowHooks } from "../hooks/borrow.ts";
 import type { ToolInput } from "../workspace/types.ts";
 import { followFork } from "./fork.ts";
+import { borrowHooks } from "./hooks.ts";
 import type { Run } from "./spec.ts";
 
 const loadCallRules = lazy(() => import("../agents/calls.ts"));
@@ -60,7 +60,7 @@ function equip(pi: ExtensionAPI, run: Run, tools: string[]): void {
 	const duty = `You are a subagent, and your last message is your report. ${workspace.instructions}`;
 	const instructions = [spec.agent.role, duty].filter(Boolean).join("\n\n");
 
-	parent.equipChild(pi, { isFork });
+	parent.equipChild(pi, { isFork, toolSite: { pi: parent.pi, locate: workspace.locate } });
 	pi.on("before_agent_start", ({ systemPromptOptions }) => {
 		Object.assign(systemPromptOptions, promptFrom(parent.promptOptions(), instructions));
 	});

@@ -1,31 +1,25 @@
 // Turns what happens in a child's session into the child's events.
 import { type AssistantMessage, contentText, type Usage } from "@earendil-works/pi-ai";
 import type { AgentSession } from "@earendil-works/pi-coding-agent";
-import { authorOf, hasToolCall } from "../../branch/entries.ts";
+import { authorOf } from "../../branch/entries.ts";
 import { formatModelId, type ModelId } from "../../config/model-ref.ts";
 import { addUsage } from "../../models/usage.ts";
 import { notesIn } from "../../ui/notes.ts";
 import { oneLine } from "../../ui/say.ts";
 import { describeCall } from "../parent-tools.ts";
+import { answerOf } from "./answer.ts";
 import type { Run } from "./spec.ts";
 
 /** The opening does these for many a healthy child, so the parent need not hear of them. */
 const ROUTINE_NOTES = ["asked-again", "held"];
-
-/** A message under this size may be a remark. A longer one has something to say. */
-const REMARK_BYTES = 200;
-const POINTS_BACK =
-	/\b(?:above|earlier|previous(?:ly)?|preceding|already)\b|[如见以]上|上[面述文方一]|前[面文述]|刚才/i;
-const ANNOUNCES_A_STEP =
-	/\b(?:let me|let['’]s|I['’]ll|I will|I need to|going to)\b|^(?:now|next|first|\w+ing)\b|[:：…]$|让我|我[先来将再]|接下来|现在|正在/i;
 
 /** Returns a function that gives the newest reply. Disposing of the session ends the watch. */
 export function watchSession({ spec, emit, fail }: Run, session: AgentSession): () => AssistantMessage | undefined {
 	const { maxTurns = Number.POSITIVE_INFINITY } = spec.agent;
 	const spent: Record<string, Usage> = {};
 	let reply: AssistantMessage | undefined;
-	/** The newest reply that had any text. */
-	let spoken: AssistantMessage | undefined;
+	/** The replies that had any text. */
+	const spoken: AssistantMessage[] = [];
 	let action = "";
 	let turns = 0;
 
@@ -46,7 +40,7 @@ export function watchSession({ spec, emit, fail }: Run, session: AgentSession): 
 		spend(authorOf(message), message.usage);
 		if (!contentText(message.content).trim()) return;
 		emit({ type: "answered", answer: answerOf(message, spoken) });
-		if (message.stopReason !== "error") spoken = message;
+		if (message.stopReason !== "error") spoken.push(message);
 	}
 
 	session.subscribe((event) => {
@@ -69,15 +63,4 @@ export function watchSession({ spec, emit, fail }: Run, session: AgentSession): 
 		}
 	});
 	return () => reply;
-}
-
-/** Some models write their report beside a last call, and then end with "Done." or "See above." */
-function answerOf(last: AssistantMessage, earlier: AssistantMessage | undefined): string {
-	const [before, after] = [contentText(earlier?.content ?? ""), contentText(last.content)];
-	if (!earlier || before === after) return after;
-	const [sizeBefore, sizeAfter] = [Buffer.byteLength(before), Buffer.byteLength(after)];
-	const isPointedAt = sizeAfter < REMARK_BYTES && POINTS_BACK.test(after);
-	const isRemark = sizeBefore < REMARK_BYTES && ANNOUNCES_A_STEP.test(before.trim());
-	const saysMore = hasToolCall(earlier) && !isRemark && sizeBefore > sizeAfter;
-	return isPointedAt || saysMore ? `${before}\n\n${after}` : after;
 }

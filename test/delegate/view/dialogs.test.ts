@@ -125,3 +125,28 @@ test.skipIf(!hasTmux)(
 	},
 	120_000,
 );
+
+test.skipIf(!hasTmux)("a key meant for a child's dialog does not answer the parent's that covers it", async () => {
+	const covering = Promise.withResolvers();
+	const parent = [delegating({ agent: "worker", task: "Touch a file", background: true }), covering.promise];
+	const child = [touching("child")];
+	const workspace = await testWorkspace({
+		agentFiles: { "agents/worker.md": agentFile() },
+		script: ({ model }) => (model === "worker" ? child : parent).shift() ?? "Done.",
+	});
+	const made = () => ["parent", "child"].filter((file) => existsSync(join(workspace.cwd, file)));
+	const extensions = [workspace.extension("gate", GATE)];
+	const { press, shows } = await startTerminal(workspace, { model: "acme/strong", columns: 80, extensions });
+	await shows(/Allow\?\n.*touch child/);
+	covering.resolve(touching("parent"));
+	await shows(/Allow\?\n.*touch parent/);
+	press("Enter");
+	await shows("Pause for a second");
+	await sleep(1500);
+	expect(made()).toEqual([]);
+	press("Enter");
+	await until(() => expect(made()).toEqual(["parent"]));
+	await sleep(1500);
+	press("Enter");
+	await until(() => expect(made()).toEqual(["parent", "child"]));
+});
