@@ -185,7 +185,7 @@ describe("without an ordinary npm", () => {
 			runPi(workspace, ["-p", "/dsh-optimizer generate", "Fix it"], { extensions: [], env: { ...env, ...more } });
 		expect(await generate({ PATH: "" })).toMatchObject({
 			code: 1,
-			stderr: expect.stringContaining("needs npm, pnpm or Bun"),
+			stderr: expect.stringMatching(/needs\s+npm,\s+pnpm\s+or\s+Bun/),
 		});
 		expect(await generate()).toMatchObject({ code: 0 });
 		expect(workspace.requests.map(isMinimal)).toEqual([false, true]);
