@@ -12,7 +12,7 @@ import type { ToolCall } from "./types.ts";
 /** What a call may change. Paths are real and absolute. */
 export interface Effects {
 	/** The files and folders that it is known to write. */
-	targets: string[];
+	targets: Set<string>;
 	/** Whether it can change nothing else. */
 	isComplete: boolean;
 	/** Its words that may be paths. Watching them catches a change where git does not look. */
@@ -25,21 +25,21 @@ export function effectsOf({ name, input, readOnly }: ToolCall, cwd: string): Eff
 	const real = (path: string) => realPathOf(resolveToolPath(path, cwd));
 	const text = String(input.command ?? JSON.stringify(input));
 	if (readOnly || READING_TOOLS.includes(name) || (name === "bash" && readsOnly(text))) {
-		return { targets: [], isComplete: true };
+		return { targets: new Set(), isComplete: true };
 	}
 	if (name === "write" || name === "edit") {
-		return { targets: [real(String(input.path))], isComplete: true };
+		return { targets: new Set([real(String(input.path))]), isComplete: true };
 	}
 	const words = [...new Set(text.slice(0, 20_000).match(/[^\s"'`<>|;&()=,]+/g))];
 	const likelyPaths = words.filter((word) => !word.startsWith("-") && !word.includes("://")).slice(0, 200);
 	const named = likelyPaths.map(real);
-	if (name !== "bash") return { targets: [], named, isComplete: false };
+	if (name !== "bash") return { targets: new Set(), named, isComplete: false };
 	const { paths, ...rest } = filesWrittenBy(text);
 	const targets = paths
 		.map((steps) => steps.reduce((from, step) => resolveToolPath(step, from), cwd))
 		// `>` writes through a link, and `rm` takes the link itself.
 		.flatMap((path) => [realPathOf(path), join(realPathOf(dirname(path)), basename(path))]);
-	return { targets: [...new Set(targets)], named, ...rest };
+	return { targets: new Set(targets), named, ...rest };
 }
 
 /** Throws if a shell call runs git or gh in a way that a child may not. */

@@ -43,3 +43,8 @@ export function shownPaths(paths: Iterable<string>, parentCwd: string): string[]
 		(isWithin(parentCwd, path) ? relative(parentCwd, path) : path).toWellFormed(),
 	);
 }
+
+/** Whether the path is in the set, or lies in a folder that is. */
+export function isUnder(paths: Set<string>, path: string): boolean {
+	return path !== dirname(path) && (paths.has(path) || isUnder(paths, dirname(path)));
+}

@@ -3,9 +3,7 @@
 import type { Content } from "./shared/content.ts";
 import type { WorkspaceSpec } from "./types.ts";
 
-/**
- * Twice the most tasks that a call takes. Older children are forgotten, with the text they hold.
- */
+/** Twice the most tasks that a call takes. Older children are forgotten, with their texts. */
 const REMEMBERED_RUNS = 64;
 
 interface FileWork {

@@ -12,10 +12,16 @@ export type RunCall = () => Promise<AgentToolCallOutcome>;
 /** What has been found out about a child. Paths are absolute until they are reported. */
 interface Findings {
 	changed: Set<string>;
+	/** Those of them that no call spelt out. */
+	inferred: Set<string>;
 	maybeChanged: Set<string>;
 	untracked?: string;
 	warnings: WorkspaceWarning[];
 	doubts: WorkspaceWarning[];
+}
+
+export function noFindings(): Findings {
+	return { changed: new Set(), inferred: new Set(), maybeChanged: new Set(), warnings: [], doubts: [] };
 }
 
 export interface SiteContext {

@@ -21,12 +21,19 @@ export interface WorkspaceSpec {
 }
 
 /** Paths are relative to the parent's folder, or absolute when they lie outside it. */
-export type WorkspaceWarning =
+export type WorkspaceWarning = Damage & {
+	/** It happened during the child's command, which does not spell it out, so it may be the user's. */
+	isInferred?: true;
+};
+
+type Damage =
 	| { kind: "outside-writable"; paths: string[] }
 	| { kind: "undid-user" | "unstaged"; paths: string[] }
 	| { kind: "undid-sibling" | "overlap"; sibling: string; paths: string[] }
 	/** `ref` is `HEAD`, `stash` or a full ref name. An absent end means that it did not exist. */
 	| { kind: "moved-ref"; ref: string; from?: string; to?: string }
+	/** `branch` is a remote's, as in `origin/main`. */
+	| { kind: "pushed"; branch: string }
 	| { kind: "wrote-outside-copy"; paths: string[] }
 	| { kind: "tool-outside-copy"; tool: string };
 
@@ -40,6 +47,8 @@ export type Landing = { state: "merged" } | { state: "kept"; reason: KeptReason;
 
 export interface WorkspaceReport {
 	changed: string[];
+	/** Those of them that no command spells out. A save from another program would look the same. */
+	inferred?: string[];
 	/** Changed in the user's tree while one of its commands ran, with nothing to tell by whom. */
 	maybeChanged: string[];
 	/** Why `changed` may be incomplete. With this or `maybeChanged`, never say "none". */

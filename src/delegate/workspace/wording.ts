@@ -1,6 +1,8 @@
 // Turns a workspace's report into the words that the parent's model and the user read.
 import type { KeptReason, WorkspaceReport, WorkspaceWarning } from "./types.ts";
 
+const UNLESS = "unless someone else did that while it ran";
+
 export function fileList(paths: string[], most: number): string {
 	// A name can hold a line break, which must not pass for a line of evidence.
 	const names = paths.slice(0, most).map((path) => (/[\p{Cc},]/u.test(path) ? JSON.stringify(path) : path));
@@ -9,9 +11,10 @@ export function fileList(paths: string[], most: number): string {
 
 /** What changed and what cannot be told, a line each. Lists of files stop at `most`. */
 export function changeLines(report: WorkspaceReport, most = 20): string[] {
-	const { changed, maybeChanged, untracked, isolation, doubts = [] } = report;
+	const { changed, maybeChanged, untracked, isolation, inferred = [], doubts = [] } = report;
 	const none = maybeChanged.length > 0 || untracked ? "none that are certain" : "none";
 	const lines = [`files changed: ${fileList(changed, most) || none}`];
+	if (inferred.length > 0) lines.push(`of these, a command changed ${fileList(inferred, most)} (${UNLESS})`);
 	const unsure = `changed ${isolation ? "outside the copy " : ""}while its command ran, by it or by someone else`;
 	if (maybeChanged.length > 0) lines.push(`${unsure}: ${fileList(maybeChanged, most)}`);
 	for (const doubt of doubts) lines.push(`${warningText(doubt, most)} (by this child or by someone else)`);
@@ -20,6 +23,10 @@ export function changeLines(report: WorkspaceReport, most = 20): string[] {
 }
 
 export function warningText(warning: WorkspaceWarning, most = 20): string {
+	return damageText(warning, most) + (warning.isInferred ? ` (${UNLESS})` : "");
+}
+
+function damageText(warning: WorkspaceWarning, most: number): string {
 	const files = "paths" in warning ? fileList(warning.paths, most) : "";
 	switch (warning.kind) {
 		case "outside-writable":
@@ -38,6 +45,8 @@ export function warningText(warning: WorkspaceWarning, most = 20): string {
 			const verb = warning.ref === "stash" ? "changed" : "moved";
 			return `${name} ${verb}: ${warning.from ?? "none"} to ${warning.to ?? "none"}`;
 		}
+		case "pushed":
+			return `a command pushed to ${warning.branch}`;
 		case "wrote-outside-copy":
 			return `reached outside the copy and changed ${files}`;
 		case "tool-outside-copy":

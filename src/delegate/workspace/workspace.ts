@@ -89,23 +89,27 @@ export function createWorkspace(pi: ExtensionAPI, context: SiteContext, site: Si
 }
 
 function reportOf({ findings, scope }: SiteContext): WorkspaceReport {
-	const { changed, maybeChanged, untracked, warnings, doubts } = findings;
+	const { changed, inferred, maybeChanged, untracked, warnings, doubts } = findings;
 	const shown = (paths: Iterable<string>) => shownPaths(paths, scope.parentCwd);
-	// Warnings that differ only in their paths become one, and one with no paths is dropped.
-	const combined = (all: WorkspaceWarning[]) =>
-		[...Map.groupBy(all, (warning) => JSON.stringify({ ...warning, paths: undefined })).values()].flatMap((group) => {
-			const paths = shown(group.flatMap((warning) => ("paths" in warning ? warning.paths : [])));
-			return group
-				.slice(0, 1)
-				.flatMap((first) => (!("paths" in first) ? first : paths.length > 0 ? { ...first, paths } : []));
-		});
 	return {
 		changed: shown(changed),
+		inferred: shown(inferred),
 		maybeChanged: shown([...maybeChanged].filter((path) => !changed.has(path))),
 		untracked,
-		warnings: combined(warnings),
-		doubts: combined(doubts),
+		warnings: combined(warnings, shown),
+		doubts: combined(doubts, shown),
 		isolation: scope.spec.isolation,
 		folder: basename(scope.folder),
 	};
+}
+
+/** Makes one warning of those that differ only in their paths, and drops any that has none. */
+function combined(warnings: WorkspaceWarning[], shown: (paths: string[]) => string[]): WorkspaceWarning[] {
+	const groups = Map.groupBy(warnings, (warning) => JSON.stringify({ ...warning, paths: undefined }));
+	return [...groups.values()].flatMap((group) => {
+		const [first] = group;
+		if (!first || !("paths" in first)) return first ?? [];
+		const paths = shown(group.flatMap((warning) => ("paths" in warning ? warning.paths : [])));
+		return paths.length > 0 ? { ...first, paths } : [];
+	});
 }

@@ -9,7 +9,7 @@ import type { Activities } from "./activities.ts";
 import { scopeOf } from "./scope.ts";
 import { sharedSite } from "./shared/site.ts";
 import { createAuthors } from "./siblings.ts";
-import type { Site } from "./site.ts";
+import { noFindings, type Site } from "./site.ts";
 import { diffFile } from "./storage.ts";
 import type { WorkspaceReport, Workspaces } from "./types.ts";
 import { createWorkspace } from "./workspace.ts";
@@ -32,8 +32,7 @@ export function createWorkspaces(pi: ExtensionAPI, home: string, activities: Act
 			if (spec.cwd && foreign) throw new Error(`cwd cannot be honoured: another extension owns the ${foreign} tool.`);
 
 			return async () => {
-				const findings = { changed: new Set<string>(), maybeChanged: new Set<string>(), warnings: [], doubts: [] };
-				const context = { scope, activities, findings, author: authors.join(spec) };
+				const context = { scope, activities, findings: noFindings(), author: authors.join(spec) };
 				const leave = () => {
 					running.delete(scope.folder);
 					authors.leave(context.author);

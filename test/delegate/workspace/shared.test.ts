@@ -9,7 +9,8 @@ import { commitAll, git, startParent } from "../support.ts";
 import { bash, edit, numbered, PAIR, pause, startInRepository, TASK, write } from "./support.ts";
 
 const kinds = ({ workspace }) => workspace.warnings.map(({ kind }) => kind);
-const outside = ({ workspace }) => workspace.warnings.find(({ kind }) => kind === "outside-writable")?.paths.sort();
+const outside = ({ workspace }) =>
+	workspace.warnings.flatMap(({ kind, paths }) => (kind === "outside-writable" ? paths : [])).sort();
 
 describe("writable", () => {
 	test("refuses writes through .., links and look-alike prefixes", async () => {
@@ -43,7 +44,10 @@ describe("writable", () => {
 		const { child, text } = await pi.delegate({ ...TASK, writable: ["src"] }, [bash("sh run.sh; echo 5 > ../beyond")]);
 		const paths = [".env", join(pi.root, "beyond"), "dirty", "gone", "新 file"];
 		expect([outside(child), child.workspace.changed.sort()]).toEqual([paths, [...paths, "src/in"].sort()]);
-		expect([kinds(child), text]).toEqual([["outside-writable"], expect.stringContaining("WARNING, a command changed")]);
+		expect([[...new Set(kinds(child))], text]).toEqual([
+			["outside-writable"],
+			expect.stringContaining("WARNING, a command changed"),
+		]);
 	});
 
 	const withSubmodule = (cwd) => [commitAll(join(cwd, "lib")), commitAll(cwd)];
@@ -119,8 +123,24 @@ describe("the user's work", () => {
 		["git -c user.name=T -c user.email=t@example.com commit -qam x", /HEAD moved: \w{12} to \w{12}$/],
 	])("a script that runs %s is reported", async (script, warning) => {
 		const { text } = await (await startDirty(script)).delegate(TASK, [bash("sh run.sh")]);
-		expect(text.match(/^WARNING.*/gm)).toEqual([expect.stringMatching(warning)]);
+		expect(text.match(/^WARNING.*(?= \(unless someone else did)|^WARNING.*/gm)).toEqual([
+			expect.stringMatching(warning),
+		]);
 	});
+
+	test.each([undefined, "worktree"])(
+		"with isolation %s, a script's push is reported, and no fetch",
+		async (isolation) => {
+			const pi = await startInRepository({ "push.sh": "git push -q origin HEAD:发布/new", "fetch.sh": "git fetch -q" });
+			const remote = join(pi.root, "remote");
+			git(pi.root, "init", "--bare", remote);
+			git(pi.cwd, "remote", "add", "origin", remote);
+			git(pi.cwd, "push", "origin", "HEAD:users");
+			git(remote, "branch", "colleagues", "users");
+			const { text } = await pi.delegate({ ...TASK, isolation }, [bash("sh fetch.sh"), bash("sh push.sh")]);
+			expect(text.match(/^WARNING[^(\n]*\w/gm)).toEqual(["WARNING, a command pushed to origin/发布/new"]);
+		},
+	);
 
 	test("moving it, adding to it, or taking back one's own change is no cause for a warning", async () => {
 		const pi = await startDirty("mv notes.txt moved.txt; echo more >> a.txt; rm mine.txt; git checkout -q run.sh");
@@ -165,7 +185,7 @@ describe("siblings", () => {
 			const a = [() => wait.begun().then(() => edit("f", "start", "work")), () => wait.release() ?? "Done."];
 			const { children } = await pi.delegate({ tasks: PAIR }, { a, b: [bash("sh ../run.sh")] });
 			expect(children[1].workspace.warnings).toEqual([
-				{ kind: "undid-sibling", sibling: children[0].id, paths: ["f"] },
+				{ kind: "undid-sibling", sibling: children[0].id, paths: ["f"], isInferred: true },
 			]);
 		},
 	);
@@ -244,6 +264,18 @@ describe("blame", () => {
 		);
 		const { child } = await pi.delegate(TASK, [bash("sh run.sh")]);
 		expect(child.workspace).toMatchObject({ changed: ["mine.txt"], maybeChanged: ["users.txt"] });
+	});
+
+	test("a save from the user's editor during a script is never stated to be the child's", async () => {
+		const { pi, wait, waiting } = await startWaiting();
+		const save = wait.begun().then(() => pi.write("dirty.txt", "the user's") && wait.release());
+		const { text } = await pi.delegate({ ...TASK, writable: ["api"] }, [waiting, bash("touch web/spelt")]);
+		await save;
+		expect(text.match(/^(of these|WARNING).*/gm)).toEqual([
+			"of these, a command changed dirty.txt (unless someone else did that while it ran)",
+			"WARNING, a command changed files outside writable: dirty.txt (unless someone else did that while it ran)",
+			"WARNING, a command changed files outside writable: web/spelt",
+		]);
 	});
 
 	test("a background child is not blamed for the user's edit or commit", async () => {

@@ -20,10 +20,7 @@ export function contentOf(path: string): Content {
 	}
 }
 
-/**
- * A text that begins with the file's mode and that any write alters. Undefined where there is no
- * file.
- */
+/** A text that begins with the file's mode and that any write alters, if there is a file. */
 export function stampOf(path: string): string | undefined {
 	try {
 		const stats = lstatSync(bytesOf(path));

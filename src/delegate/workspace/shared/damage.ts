@@ -3,7 +3,8 @@ import type { Author } from "../siblings.ts";
 import type { WorkspaceWarning } from "../types.ts";
 import { type Content, isSame, overwrites, reverts } from "./content.ts";
 import type { Observation } from "./observe.ts";
-import { refsMoved } from "./tree-state.ts";
+import { refsMoved } from "./refs.ts";
+import type { TreeState } from "./tree-state.ts";
 
 /** One file that changed during a command. */
 export interface FileChange {
@@ -15,34 +16,36 @@ export interface FileChange {
 	after: Content;
 }
 
-export function damageToFiles(changes: FileChange[], author: Author, seen: Observation): WorkspaceWarning[] {
-	const arrived = changes.filter(({ before }) => before === "absent").map(({ after }) => after);
-	const wasMoved = (content: Content) => arrived.some((other) => other === content || isSame(other, content));
-	return changes.flatMap(({ path, committed, users, before, after }) => {
-		if (after === "absent" && wasMoved(before)) return [];
-		const isUndoneBy = (undoes: typeof reverts, original: Content, work: Content) =>
-			undoes(original, work, after) && !undoes(original, work, before);
-		const warnings: WorkspaceWarning[] = [];
-		for (const { files, spec } of author.siblings) {
-			const file = files.get(path);
-			if (!file) continue;
-			const isUndone = [reverts, overwrites].some((undoes) => isUndoneBy(undoes, file.original, file.work));
-			warnings.push({ kind: isUndone ? "undid-sibling" : "overlap", sibling: spec.childId, paths: [path] });
-		}
-		// Of a file too large to compare, git still tells that it holds nothing uncommitted any more.
-		const isCleaned = users === "unknown" && !seen.after.uncommitted.has(path);
-		if (seen.before.uncommitted.has(path) && (isCleaned || isUndoneBy(reverts, committed, users))) {
-			warnings.push({ kind: "undid-user", paths: [path] });
-		}
-		return warnings;
-	});
+export function damageToFile(change: FileChange, author: Author, seen: Observation): WorkspaceWarning[] {
+	const { path, committed, users, before, after } = change;
+	const isUndoneBy = (undoes: typeof reverts, original: Content, work: Content) =>
+		undoes(original, work, after) && !undoes(original, work, before);
+	const warnings: WorkspaceWarning[] = [];
+	for (const { files, spec } of author.siblings) {
+		const file = files.get(path);
+		if (!file) continue;
+		const isUndone = [reverts, overwrites].some((undoes) => isUndoneBy(undoes, file.original, file.work));
+		warnings.push({ kind: isUndone ? "undid-sibling" : "overlap", sibling: spec.childId, paths: [path] });
+	}
+	// Of a file too large to compare, git still tells that it holds nothing uncommitted any more.
+	const isCleaned = users === "unknown" && !seen.after.uncommitted.has(path);
+	if (seen.before.uncommitted.has(path) && (isCleaned || isUndoneBy(reverts, committed, users))) {
+		warnings.push({ kind: "undid-user", paths: [path] });
+	}
+	return warnings;
 }
 
-export function damageToRepository({ before, after, mine, unsure }: Observation): WorkspaceWarning[] {
-	const { root } = before;
-	const changed = new Set([...mine, ...unsure]);
-	const wasUnstaged = (path: string) => (after.uncommitted.get(path) ?? "staged") !== "staged" && !changed.has(path);
+/** Whether a file that is gone has turned up under another name. */
+export function wasMoved(gone: FileChange, changes: FileChange[]): boolean {
+	const holdsIt = ({ after }: FileChange) => after === gone.before || isSame(after, gone.before);
+	return gone.after === "absent" && changes.some((other) => other.before === "absent" && holdsIt(other));
+}
+
+export async function damageToRepository({ before, after, blames }: Observation): Promise<WorkspaceWarning[]> {
+	const momentOf = ({ root, refs, heads }: TreeState) => ({ refs, head: heads.get(root) });
+	const [from, to] = [momentOf(before), momentOf(after)];
+	const wasUnstaged = (path: string) => (after.uncommitted.get(path) ?? "staged") !== "staged" && !blames.has(path);
 	const staged = [...before.uncommitted].filter(([, state]) => state === "staged").map(([path]) => path);
-	const unstaged = before.heads.get(root) === after.heads.get(root) ? staged.filter(wasUnstaged) : [];
-	return [...refsMoved(before, after), { kind: "unstaged", paths: unstaged }];
+	const unstaged = from.head === to.head ? staged.filter(wasUnstaged) : [];
+	return [...(await refsMoved(before.root, from, to)), { kind: "unstaged", paths: unstaged }];
 }

@@ -1,34 +1,42 @@
 // Watches the user's tree while one command runs, and decides whose each change is.
 import { existsSync, lstatSync } from "node:fs";
 import { messageOf } from "../../../errors.ts";
-import { isWithin } from "../../../host/paths.ts";
 import { loadEffects } from "../activities.ts";
 import type { Effects } from "../effects.ts";
 import { repositoryAround } from "../git.ts";
+import { isUnder } from "../scope.ts";
 import type { RunCall, SiteContext } from "../site.ts";
 import { stampOf } from "./content.ts";
 import { filesChanged, lookAtTree, type TreeState } from "./tree-state.ts";
+
+/**
+ * Why a change is put down to the command: it spells it out, or nothing else is known to have been
+ * at work. It is `unsure` when something else was.
+ */
+export type Blame = "spelt" | "inferred" | "unsure";
 
 /** A command, and everything else that could have changed files while it ran. */
 interface Suspects {
 	command: Effects;
 	others: (Effects & { childId?: string })[];
-	/** Until when the user may have been changing files. */
+	/** Until when the user is known to have been free to change files. */
 	userActiveUntil?: number;
 }
 
 export interface Observation extends Suspects {
 	before: TreeState;
 	after: TreeState;
-	/** The files that the command changed, and those that it or someone else did. */
-	mine: string[];
-	unsure: string[];
+	/** The files that changed, without those that are known to be someone else's work. */
+	blames: Map<string, Blame>;
 }
 
 interface Observer {
 	onStart?(before: TreeState): void;
 	onEnd(observation: Observation): Promise<void> | void;
 }
+
+/** These change by themselves, or whenever git runs. */
+const NEVER_WATCHED = /^\/(proc|sys)\/|[/\\]\.git[/\\]/;
 
 /** The command runs even when the tree cannot be watched, and the findings then say so. */
 export async function observe(context: SiteContext, command: Effects, run: RunCall, observer: Observer) {
@@ -45,8 +53,7 @@ export async function observe(context: SiteContext, command: Effects, run: RunCa
 		const repository = await repositoryAround(scope.parentCwd);
 		const before = await lookAtTree(repository ?? scope.parentCwd, repository !== undefined);
 		for (const path of [...command.targets, ...(command.named ?? [])]) {
-			if (!before.stamps.has(path) && !/^\/(proc|sys)\/|[/\\]\.git[/\\]/.test(path))
-				before.stamps.set(path, stampOf(path));
+			if (!before.stamps.has(path) && !NEVER_WATCHED.test(path)) before.stamps.set(path, stampOf(path));
 		}
 		observer.onStart?.(before);
 		return before;
@@ -54,15 +61,18 @@ export async function observe(context: SiteContext, command: Effects, run: RunCa
 
 	async function end(before: TreeState): Promise<void> {
 		const after = await lookAtTree(before.root, before.isRepository);
-		const paths = (await filesChanged(before, after)).filter((path) => !scope.isHostFile(path));
-		const { effectsOf } = await loadEffects();
+		const [paths, { effectsOf }] = await Promise.all([filesChanged(before, after), loadEffects()]);
 		const others = span.overlapped.map((it) =>
 			"call" in it ? effectsOf(it.call, scope.parentCwd) : { ...it.effects, childId: it.childId },
 		);
 		const userActiveUntil = isolation || inBackground() ? Number.POSITIVE_INFINITY : span.dialogClosedAt;
 		const suspects = { command, others, userActiveUntil };
-		const { mine = [], unsure = [] } = Object.groupBy(paths, (path) => blameFor(path, suspects));
-		await observer.onEnd({ ...suspects, before, after, mine, unsure });
+		const blames = new Map<string, Blame>();
+		for (const path of paths) {
+			const blame = !scope.isHostFile(path) && blameFor(path, suspects);
+			if (blame) blames.set(path, blame);
+		}
+		await observer.onEnd({ ...suspects, before, after, blames });
 	}
 
 	const before = await begin().catch(giveUp);
@@ -74,10 +84,13 @@ export async function observe(context: SiteContext, command: Effects, run: RunCa
 	}
 }
 
-export function blameFor(path: string, { command, others, userActiveUntil }: Suspects): "mine" | "unsure" | "theirs" {
-	const couldChange = ({ targets, isComplete }: Effects) => !isComplete || targets.some((it) => isWithin(it, path));
-	if (command.targets.includes(path)) return "mine";
-	if (!couldChange(command) || others.some(({ targets }) => targets.includes(path))) return "theirs";
+/** Undefined for a change that is someone else's. */
+export function blameFor(path: string, { command, others, userActiveUntil }: Suspects): Blame | undefined {
+	const couldChange = ({ targets, isComplete }: Effects) => !isComplete || isUnder(targets, path);
+	if (command.targets.has(path)) return "spelt";
+	if (!couldChange(command) || others.some(({ targets }) => targets.has(path))) return undefined;
 	const changedAt = existsSync(path) ? lstatSync(path).ctimeMs : 0;
-	return changedAt <= (userActiveUntil ?? -1) || others.some(couldChange) ? "unsure" : "mine";
+	if (changedAt <= (userActiveUntil ?? -1) || others.some(couldChange)) return "unsure";
+	// A deleted file was in the folder that the command names. Any other may have been saved there.
+	return changedAt === 0 && isUnder(command.targets, path) ? "spelt" : "inferred";
 }

@@ -3,9 +3,10 @@ import { appendFile } from "node:fs/promises";
 import { shownPaths } from "../scope.ts";
 import type { Site, SiteContext } from "../site.ts";
 import { claimFolder, diffFile } from "../storage.ts";
+import type { WorkspaceWarning } from "../types.ts";
 import { type Content, contentOf, isSame, patchOf, stampOf } from "./content.ts";
-import { damageToFiles, damageToRepository, type FileChange } from "./damage.ts";
-import { blameFor, type Observation, observe } from "./observe.ts";
+import { damageToFile, damageToRepository, type FileChange, wasMoved } from "./damage.ts";
+import { type Blame, blameFor, type Observation, observe } from "./observe.ts";
 import { committedContents, type TreeState } from "./tree-state.ts";
 
 /** How much is read before a command, so as to tell afterwards what it did. */
@@ -18,13 +19,21 @@ export async function sharedSite(context: SiteContext): Promise<Site> {
 	const { childId } = scope.spec;
 	let lastRead: Versions = new Map();
 
-	function record({ path, users, before, after }: Omit<FileChange, "committed">): void {
+	function record({ path, users, before, after }: Omit<FileChange, "committed">, blame: Blame = "spelt"): void {
 		author.files.set(path, { original: before, users, ...author.files.get(path), work: after, stamp: stampOf(path) });
+		if (blame === "spelt") findings.inferred.delete(path);
+		else if (!findings.changed.has(path)) findings.inferred.add(path);
 		findings.changed.add(path);
-		if (!scope.mayWrite(path)) findings.warnings.push({ kind: "outside-writable", paths: [path] });
 	}
 
-	function readAhead({ stamps }: TreeState, first: string[]): Versions {
+	function warn(warnings: WorkspaceWarning[], blame: Blame): void {
+		for (const warning of warnings) {
+			if (blame !== "unsure") findings.warnings.push(blame === "inferred" ? { ...warning, isInferred: true } : warning);
+			else if (warning.kind !== "overlap") findings.doubts.push(warning);
+		}
+	}
+
+	function readAhead({ stamps }: TreeState, first: Set<string>): Versions {
 		const versions: Versions = new Map();
 		let bytes = 0;
 		for (const path of [...first, ...stamps.keys()].slice(0, READ_AHEAD.files)) {
@@ -38,50 +47,58 @@ export async function sharedSite(context: SiteContext): Promise<Site> {
 		return versions;
 	}
 
-	/**
-	 * Judges again each file that only siblings wrote during the command, if it has changed since.
-	 */
+	/** Judges again each file that only siblings wrote during the command, if it changed since. */
 	function addOverwritten(seen: Observation, versions: Versions): void {
 		const { others } = seen;
-		const bySiblings = new Set(others.flatMap(({ childId, targets }) => (childId ? targets : [])));
-		for (const path of bySiblings) {
-			if (others.some(({ childId, targets }) => !childId && targets.includes(path))) continue;
+		const rivals = others.filter(({ isComplete }) => !isComplete);
+		for (const path of others.flatMap(({ childId, targets }) => (childId ? [...targets] : []))) {
+			if (others.some(({ childId, targets }) => !childId && targets.has(path))) continue;
 			const works = [...author.siblings].flatMap(({ files }) => files.get(path) ?? []);
 			const latest = works.at(-1);
 			if (!latest || otherWriterOf(path) || works.some(({ stamp }) => stamp === stampOf(path))) continue;
-			const rivals = others.filter(({ isComplete }) => !isComplete);
 			const blame = blameFor(path, { ...seen, others: rivals });
-			if (blame !== "theirs" && !seen[blame].includes(path)) seen[blame].push(path);
+			if (blame) seen.blames.set(path, blame);
 			versions.set(path, { stamp: latest.stamp, content: latest.work });
 		}
 	}
 
-	async function judge(seen: Observation, versions: Versions): Promise<void> {
-		addOverwritten(seen, versions);
+	/** Leaves out a file that was only touched. */
+	async function changesIn(seen: Observation, versions: Versions): Promise<(FileChange & { blame: Blame })[]> {
 		const heads = new Map([...seen.after.heads, ...seen.before.heads]);
-		const commits = await committedContents([...seen.mine, ...seen.unsure], heads);
-		const changeTo = (path: string): FileChange[] => {
+		const commits = await committedContents([...seen.blames.keys()], heads);
+		return [...seen.blames].flatMap(([path, blame]) => {
 			const committed = commits.get(path) ?? (heads.size > 0 ? "unknown" : "absent");
 			const version = versions.get(path);
 			const before = version?.content ?? (seen.before.stamps.has(path) ? "unknown" : committed);
 			const after = contentOf(path);
 			const keptItsMode = version?.stamp && version.stamp.split(" ")[0] === stampOf(path)?.split(" ")[0];
 			if (keptItsMode && isSame(before, after)) return [];
-			return [{ path, committed, users: author.usersVersion(path, version?.stamp) ?? before, before, after }];
-		};
-		const [mine, unsure] = [seen.mine.flatMap(changeTo), seen.unsure.flatMap(changeTo)];
-		findings.warnings.push(...damageToFiles(mine, author, seen));
-		findings.doubts.push(...damageToFiles(unsure, author, seen).filter(({ kind }) => kind !== "overlap"));
-		mine.forEach(record);
-		for (const { path } of unsure) findings.maybeChanged.add(path);
+			return { path, blame, committed, users: author.usersVersion(path, version?.stamp) ?? before, before, after };
+		});
+	}
+
+	async function judge(seen: Observation, versions: Versions): Promise<void> {
+		addOverwritten(seen, versions);
+		const changes = await changesIn(seen, versions);
+		for (const change of changes) {
+			const { path, blame } = change;
+			const damage = damageToFile(change, author, seen);
+			if (damage.length > 0 && !wasMoved(change, changes)) warn(damage, blame);
+			if (blame === "unsure") {
+				findings.maybeChanged.add(path);
+				continue;
+			}
+			if (!scope.mayWrite(path)) warn([{ kind: "outside-writable", paths: [path] }], blame);
+			record(change, blame);
+		}
 		if (seen.command.isComplete) return;
 		const wasAlone = seen.userActiveUntil === undefined && seen.others.every(({ isComplete }) => isComplete);
-		(wasAlone ? findings.warnings : findings.doubts).push(...damageToRepository(seen));
+		warn(await damageToRepository(seen), wasAlone ? "inferred" : "unsure");
 	}
 
 	/** The other child whose call is writing the file just now. */
 	function otherWriterOf(path: string): string | undefined {
-		const writers = activities.inProgress().filter((it) => "effects" in it && it.effects.targets.includes(path));
+		const writers = activities.inProgress().filter((it) => "effects" in it && it.effects.targets.has(path));
 		return writers.find((writer) => writer.childId !== childId)?.childId;
 	}
 
@@ -107,7 +124,7 @@ export async function sharedSite(context: SiteContext): Promise<Site> {
 					`Refused: your sibling ${sibling} has changed ${path}, and a write would erase its work. Read the file, then use edit.`,
 				);
 			}
-			const span = activities.begin({ childId, effects: { targets: [path], isComplete: true } });
+			const span = activities.begin({ childId, effects: { targets: new Set([path]), isComplete: true } });
 			const [before, stamp] = [contentOf(path), stampOf(path)];
 			const outcome = await run().finally(span.end);
 			if (stampOf(path) === stamp) return outcome;

@@ -3,14 +3,12 @@ import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join, relative, resolve, sep } from "node:path";
 import { isWithin } from "../../../host/paths.ts";
-import { git, gitBytes, gitRecords } from "../git.ts";
-import type { WorkspaceWarning } from "../types.ts";
+import { gitBytes, gitRecords } from "../git.ts";
 import { type Content, stampOf } from "./content.ts";
+import { type Refs, readRefs } from "./refs.ts";
 
 const MAX_FILES_WITHOUT_GIT = 100_000;
 const MAX_COMMITTED_FILES_READ = 2000;
-/** In place of the commit of a branch that moves with the work in another worktree. */
-const ELSEWHERE = "elsewhere";
 
 export interface TreeState {
 	root: string;
@@ -21,19 +19,13 @@ export interface TreeState {
 	uncommitted: Map<string, "staged" | "unstaged" | "untracked">;
 	/** The commit of the repository, and of each changed repository inside it. */
 	heads: Map<string, string>;
-	refs: Map<string, string>;
+	refs: Refs;
 }
 
 export async function lookAtTree(root: string, isRepository: boolean): Promise<TreeState> {
-	const state: TreeState = {
-		root,
-		isRepository,
-		stamps: new Map(),
-		uncommitted: new Map(),
-		heads: new Map(),
-		refs: new Map(),
-	};
-	await (isRepository ? Promise.all([addStatus(root, state), addRefs(root, state.refs)]) : addFiles(root, state));
+	const state = { root, isRepository, stamps: new Map(), uncommitted: new Map(), heads: new Map(), refs: new Map() };
+	if (isRepository) [state.refs] = await Promise.all([readRefs(root), addStatus(root, state)]);
+	else await addFiles(root, state);
 	return state;
 }
 
@@ -68,18 +60,6 @@ async function addStatus(cwd: string, state: TreeState): Promise<void> {
 	}
 }
 
-async function addRefs(cwd: string, refs: TreeState["refs"]): Promise<void> {
-	const format = "--format=%(HEAD)%00%(refname)%00%(objectname)%00%(worktreepath)";
-	const lines = await git({ cwd }, ["for-each-ref", format, "refs/heads", "refs/tags", "refs/stash"]);
-	for (const [mark, ref = "", commit = "", worktree] of lines.split("\n").map((line) => line.split("\0"))) {
-		if (mark === "*") refs.set("HEAD", ref);
-		if (ref === "refs/stash") {
-			const count = await git({ cwd }, ["rev-list", "--walk-reflogs", "--count", ref]);
-			refs.set("stash", `${count} saved (newest ${commit.slice(0, 12)})`);
-		} else if (ref) refs.set(ref, worktree && mark !== "*" ? ELSEWHERE : commit.slice(0, 12));
-	}
-}
-
 async function addFiles(root: string, { stamps }: TreeState): Promise<void> {
 	const folders = [root];
 	for (const folder of folders) {
@@ -102,19 +82,6 @@ export async function filesChanged(before: TreeState, after: TreeState): Promise
 	return [...new Set([...before.stamps.keys(), ...after.stamps.keys(), ...committed])].filter(
 		(path) => !before.stamps.has(path) || before.stamps.get(path) !== (after.stamps.get(path) ?? stampOf(path)),
 	);
-}
-
-export function refsMoved(before: TreeState, after: TreeState): WorkspaceWarning[] {
-	const [oldBranch, newBranch] = [before.refs.get("HEAD"), after.refs.get("HEAD")];
-	const end = ({ root, refs, heads }: TreeState, ref: string) => {
-		if (ref !== "HEAD") return refs.get(ref);
-		const branch = oldBranch === newBranch ? undefined : refs.get(ref)?.replace("refs/heads/", "");
-		return [branch, heads.get(root)?.slice(0, 12)].filter(Boolean).join(" at ") || undefined;
-	};
-	return [...new Set(["HEAD", ...before.refs.keys(), ...after.refs.keys()])]
-		.filter((ref) => ref !== newBranch || (oldBranch !== newBranch && before.refs.has(ref)))
-		.map((ref) => ({ kind: "moved-ref" as const, ref, from: end(before, ref), to: end(after, ref) }))
-		.filter(({ from, to }) => from !== to && from !== ELSEWHERE && to !== ELSEWHERE);
 }
 
 /** What the files hold in the commit of the innermost repository around each. */

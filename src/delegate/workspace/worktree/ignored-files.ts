@@ -6,6 +6,7 @@ import { copyFile, lstat, mkdir, readdir, readlink, symlink } from "node:fs/prom
 import { basename, dirname, join } from "node:path";
 import pLimit from "p-limit";
 import { gitRecords } from "../git.ts";
+import { isUnder } from "../scope.ts";
 import { movedLink, replacer, rewrite } from "./relocate.ts";
 
 const DEPENDENCIES = /^(node_modules|vendor|\.yarn|\.pnp\..*|\.bundle|.*\.egg-info)$/;
@@ -37,11 +38,6 @@ export async function neededIgnoredPaths(root: string, prefix: string): Promise<
 	const included = hasList ? await gitRecords({ cwd }, [...list, "--exclude-from=.worktreeinclude"]) : [];
 	const paths = new Set([...needed, ...included].map((path) => prefix + path.replace(/\/$/, "")));
 	return [...paths].filter((path) => !isUnder(paths, dirname(path)));
-}
-
-/** Whether the path is in the set, or lies in a folder that is. */
-export function isUnder(paths: Set<string>, path: string): boolean {
-	return path !== dirname(path) && (paths.has(path) || isUnder(paths, dirname(path)));
 }
 
 /** Never replaces a file that the copy has, and skips one that vanishes meanwhile. */

@@ -54,7 +54,7 @@ export async function land(owner: Owner, { activities, folder, parentCwd }: Dest
 		const [unresolved, merge] = await Promise.all([unresolvedIn(folder), planMerge(folder, owner.root)]);
 		const paths = shownPaths(absolute([...unresolved, ...merge.conflicts]), parentCwd);
 		if (paths.length > 0) return kept(owner, { kind: "conflict", paths });
-		const span = activities.begin({ effects: { targets: absolute(merge.paths), isComplete: true } });
+		const span = activities.begin({ effects: { targets: new Set(absolute(merge.paths)), isComplete: true } });
 		await merge.write().finally(span.end);
 		changed = absolute(merge.paths);
 		await remove(keptWorkIn(folder));

@@ -10,14 +10,15 @@ import { isBuiltinName, isPiTool, isShell, ownerOfTool } from "../../../host/bui
 import { isWithin } from "../../../host/paths.ts";
 import type { Effects } from "../effects.ts";
 import { git, repositoryAround } from "../git.ts";
-import type { Scope } from "../scope.ts";
+import { isUnder, type Scope } from "../scope.ts";
 import { observe } from "../shared/observe.ts";
+import { lastPushes } from "../shared/refs.ts";
 import type { RunCall, Site, SiteContext } from "../site.ts";
 import { claimFolder, diffFile, keptWorkIn, remove } from "../storage.ts";
 import type { Landing } from "../types.ts";
 import { fileList } from "../wording.ts";
 import * as copies from "./copy.ts";
-import { copyIgnored, isUnder } from "./ignored-files.ts";
+import { copyIgnored } from "./ignored-files.ts";
 import { carryOn, kept, land } from "./landing.ts";
 import { keptPaths } from "./merge.ts";
 import { locate, shellRedirection, writePythonHook } from "./redirection.ts";
@@ -97,6 +98,8 @@ async function worktreeSite(context: SiteContext, copy: copies.Copy): Promise<Si
 		saved ??= oneAtATime(async () => {
 			await copies.saveChanges(copy);
 			await resumed?.noteResolved();
+			// The copy's repository starts with no reflog, so each push in it is the child's.
+			findings.warnings.push(...(await lastPushes(copy.path).catch(() => [])));
 			const paths = existsSync(keptWorkIn(folder)) ? (await keptPaths(folder)).map((name) => join(root, name)) : [];
 			findings.changed = new Set(paths);
 			return paths;
@@ -105,12 +108,15 @@ async function worktreeSite(context: SiteContext, copy: copies.Copy): Promise<Si
 	}
 
 	function watchOutside({ targets, named, isComplete }: Effects, run: RunCall) {
-		const outside = (paths: string[] = []) => paths.filter((path) => !inside(path));
-		if (isComplete && outside(targets).length === 0) return run();
-		return observe(context, { targets: outside(targets), named: outside(named), isComplete }, run, {
-			onEnd({ mine, unsure }) {
-				findings.warnings.push({ kind: "wrote-outside-copy", paths: mine });
-				for (const path of unsure) findings.maybeChanged.add(path);
+		const outside = (paths: Iterable<string> = []) => [...paths].filter((path) => !inside(path));
+		const effects = { targets: new Set(outside(targets)), named: outside(named), isComplete };
+		if (isComplete && effects.targets.size === 0) return run();
+		return observe(context, effects, run, {
+			onEnd({ blames }) {
+				for (const [path, blame] of blames) {
+					if (blame === "spelt") findings.warnings.push({ kind: "wrote-outside-copy", paths: [path] });
+					else findings.maybeChanged.add(path);
+				}
 			},
 		});
 	}
@@ -146,7 +152,7 @@ async function worktreeSite(context: SiteContext, copy: copies.Copy): Promise<Si
 
 		async write(path, run) {
 			if (!inside(path) && isWithin(root, path)) throw new Error(`Refused: a link leads out of the copy, to ${path}.`);
-			if (!inside(path)) return watchOutside({ targets: [path], isComplete: true }, run);
+			if (!inside(path)) return watchOutside({ targets: new Set([path]), isComplete: true }, run);
 			await follow([nameOf(path)]);
 			const outcome = await run();
 			if (!outcome.isError) findings.changed.add(movePath(path, copy.path, root));
@@ -155,7 +161,7 @@ async function worktreeSite(context: SiteContext, copy: copies.Copy): Promise<Si
 
 		async command(effects, run) {
 			const provided = await filled;
-			const names = effects.targets.filter(inside).map(nameOf);
+			const names = [...effects.targets].filter(inside).map(nameOf);
 			// What it writes among the dependencies, or over an old log of the user's, stays in the copy.
 			const isNew = (name: string) => !isUnder(provided, dirname(name)) && !existsSync(join(root, name));
 			await follow(names.filter((name) => provided.has(name) || isNew(name)));
