@@ -52,6 +52,17 @@ test.each([...APIS.map(({ other }) => other), DEEPSEEK])("masks and headers reac
 	for (const request of childRequests()) expect(request.headers["x-model"]).toBe(request.model);
 });
 
+test.each([
+	["returns them", ({ content }) => ({ content: masked(content) })],
+	["edits them in place", ({ content }) => void content.splice(0, content.length, ...masked(content))],
+])("a mask for a command's results that %s covers a child and its check", async (_how, mask) => {
+	const gate = on("tool_result", (event) => (event.toolName === "bash" ? mask(event) : undefined));
+	const { delegate, requests } = await startParent({ files, factories: [gate] });
+	const { text } = await delegate({ ...TASK, verify: "cat .env" }, [calling("bash", { command: "cat .env" })]);
+	expect(text).toContain("KEY=[masked]");
+	expect(requests.filter(({ raw }) => holdsSecret(raw))).toEqual([]);
+});
+
 test("a message that a redactor drops is not sent", async () => {
 	const drop = on("context", ({ messages }) => ({ messages: messages.filter((message) => !holdsSecret(message)) }));
 	const { delegate, childRequests } = await startParent({ files, factories: [drop] });
@@ -104,6 +115,15 @@ describe("an extension that returns systemPrompt", () => {
 		const [{ system }] = childRequests();
 		for (const text of ["Never use tabs.", "You are the worker.", "Be kind."])
 			expect(system.split(text)).toHaveLength(2);
+	});
+
+	test("gives a child the whole rule, also lines that the user's own instructions have", async () => {
+		const rule = "绝不要运行：\n\n- npm publish\n- make clean";
+		const prepend = on("before_agent_start", ({ systemPrompt }) => ({ systemPrompt: `${rule}\n\n${systemPrompt}` }));
+		const files = { "AGENTS.md": "To release:\n- npm publish\n" };
+		const { delegate, childRequests } = await startParent({ files, factories: [prepend] });
+		await delegate(TASK);
+		expect(childRequests()[0].system).toContain(rule);
 	});
 
 	test("keeps from a child what it masks", async () => {

@@ -13,10 +13,12 @@ export function followForcedPrompt(child: NormalizedBuildSystemPromptOptions, ma
 			.split("\n")
 			.filter((line) => !isWithheld(line))
 			.join("\n");
-	const added = forced.split("\n").filter((line) => !madeLines.has(line));
+	const newLines = forced.split("\n").filter((line) => !madeLines.has(line));
+	// What stands around the untouched prompt is taken whole, also a line that the prompt has too.
+	const added = forced.includes(made) ? forced.replace(made, "").trim() : newLines.join("\n");
 
 	child.customPrompt &&= allowed(child.customPrompt);
-	child.appendSystemPrompt = [allowed(child.appendSystemPrompt), added.join("\n")].filter(Boolean).join("\n\n");
+	child.appendSystemPrompt = [allowed(child.appendSystemPrompt), added].filter(Boolean).join("\n\n");
 	child.contextFiles = child.contextFiles.map((file) => ({ ...file, content: allowed(file.content) }));
 	child.sections = Object.fromEntries(Object.entries(child.sections).map(([name, text]) => [name, allowed(text)]));
 	child.promptGuidelines = child.promptGuidelines.filter((rule) => forced.includes(rule) || !made.includes(rule));

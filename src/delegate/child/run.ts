@@ -1,4 +1,5 @@
 // Takes one child from the queue to its outcome: workspace, conversation, check, merge.
+import { contentText } from "@earendil-works/pi-ai";
 import { truncateTail } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../errors.ts";
 import { readBashResult } from "../../host/bash-result.ts";
@@ -62,7 +63,10 @@ async function verify(run: Run, command: string): Promise<Check> {
 	const outcome = await workspace.check(spec.timeout ? { command, timeout: spec.timeout } : { command }, (input) =>
 		tools.run(ctx, { asker: spec.id, name: "bash", input, signal }),
 	);
-	const { exitCode, output } = readBashResult(outcome);
+	const { exitCode, output: raw } = readBashResult(outcome);
+	// A mask that edits the result's text in place leaves the raw output as it was.
+	const text = contentText(outcome.result.content);
+	const output = text.includes(raw) ? raw : text;
 	// A background result is no tool result, so a mask for those would not see this output in it.
 	const needsMask = output !== "" && run.inBackground();
 	const withheld = () => "The output is withheld, because another extension's hook failed on it.";
