@@ -14,12 +14,15 @@ import { createRegistry, type Registry } from "./registry.ts";
 import type { OfferedTool } from "./tool.ts";
 
 const loadTool = lazy(() => import("./tool.ts"));
+const loadRedaction = lazy(() => import("../host/redaction.ts"));
 const loadTranscripts = lazy(() => import("./child/transcript.ts"));
 
 /** Methods that take an id throw a sentence for the user when they cannot do their job. */
 export interface Delegation extends Registry {
 	/** The agents that the tool lists. Empty if it is not offered. */
 	agentNames(): string[];
+	/** Steers a child with the user's own words, as other extensions' `input` hooks leave them. */
+	tell(id: string, text: string, ctx: ExtensionContext): Promise<void>;
 	/** The conversation of a running or finished child. Empty if it has none. */
 	transcript(id: string, ctx: ExtensionContext): Promise<SessionEntry[]>;
 	/** A running or finished child's changes as a unified diff. Empty if there are none. */
@@ -53,6 +56,10 @@ export function installDelegation(parent: Parent): Delegation {
 	const delegation: Delegation = {
 		...registry,
 		agentNames: () => offered?.agentNames ?? [],
+		async tell(id, text, ctx) {
+			const { redactSteering } = await loadRedaction();
+			registry.steer(id, await redactSteering(pi, ctx, text, parent.routing.config.exemptExtensions), "user");
+		},
 		async transcript(id, ctx) {
 			const { openTranscript } = await loadTranscripts();
 			const transcript = registry.session(id)?.sessionManager ?? openTranscript(ctx.sessionManager, registry.get(id));

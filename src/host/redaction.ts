@@ -19,6 +19,17 @@ export async function redactOutput(pi: ExtensionAPI, ctx: ExtensionContext, text
 	return redact(pi, ctx, await requestHooks(otherExtensions(pi), ctx).message(result));
 }
 
+/** What the user tells a child. Pi runs no `input` hook for a command or for our viewer. */
+export async function redactSteering(
+	pi: ExtensionAPI,
+	ctx: ExtensionContext,
+	text: string,
+	exempt: string[],
+): Promise<string> {
+	const extensions = otherExtensions(pi, exempt).filter(({ isExempt }) => !isExempt);
+	return requestHooks(extensions, ctx).steering(text);
+}
+
 /** For a request's `onPayload`. */
 export async function redactPayload(pi: ExtensionAPI, ctx: ExtensionContext, payload: unknown): Promise<unknown> {
 	return requestHooks(otherExtensions(pi), ctx).payload(payload);

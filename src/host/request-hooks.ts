@@ -6,6 +6,7 @@ import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import type {
 	BeforeProviderHeadersEvent,
 	ExtensionContext,
+	InputEventResult,
 	SessionBeforeCompactEvent,
 	SessionBeforeCompactResult,
 } from "@earendil-works/pi-coding-agent";
@@ -13,10 +14,12 @@ import { messageOf } from "../errors.ts";
 import { applyContextHook } from "./context-edits.ts";
 import type { OtherExtension, RequestHook } from "./other-extensions.ts";
 
+type Hook = RequestHook | "input";
+
 export class HookFailure extends Error {
 	readonly extension: string;
 
-	constructor(hook: RequestHook, extension: string, cause: unknown) {
+	constructor(hook: Hook, extension: string, cause: unknown) {
 		super(`the ${hook} hook of ${extension} could not be applied: ${messageOf(cause)}`, { cause });
 		this.extension = extension;
 	}
@@ -29,7 +32,7 @@ export type RequestHooks = ReturnType<typeof requestHooks>;
 
 /** Each method resolves to what the handlers make of its argument, or rejects with a `HookFailure`. */
 export function requestHooks(extensions: OtherExtension[], ctx: ExtensionContext) {
-	async function chain<Value>(type: RequestHook, first: Value, step: (call: Call, value: Value) => Promise<Value>) {
+	async function chain<Value>(type: Hook, first: Value, step: (call: Call, value: Value) => Promise<Value>) {
 		let value = first;
 		for (const { name, handlers } of extensions) {
 			for (const handler of [...(handlers.get(type) ?? [])]) {
@@ -59,6 +62,13 @@ export function requestHooks(extensions: OtherExtension[], ctx: ExtensionContext
 			chain("message_end", given, async (call, message) => {
 				const result = await call<{ message?: AgentMessage }>({ message });
 				return result?.message ?? message;
+			}),
+		/** What the user typed to steer a run. */
+		steering: (given: string) =>
+			chain("input", given, async (call, text) => {
+				const result = await call<InputEventResult>({ text, source: "interactive", streamingBehavior: "steer" });
+				if (result?.action === "handled") throw new Error("it keeps the message from the model");
+				return result?.action === "transform" ? result.text : text;
 			}),
 		payload: (given: unknown) =>
 			chain("before_provider_request", given, async (call, payload) => (await call({ payload })) ?? payload),

@@ -58,11 +58,13 @@ function viewer(
 			steering = undefined;
 		};
 		steering.onSubmit = (text) =>
-			attempt(() => {
+			attempt(async () => {
 				if (!text.trim()) return;
-				delegation.steer(selected, text.trim());
+				const id = selected;
+				// Closed at once, so that a second Enter sends nothing.
 				steering = undefined;
-				notice = ["success", `Sent to ${selected}.`];
+				await delegation.tell(id, text.trim(), ctx);
+				notice = ["success", `Sent to ${id}.`];
 			});
 	}
 
