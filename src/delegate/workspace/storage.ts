@@ -4,7 +4,7 @@
 //   changes.diff   for the viewer
 //   live/          a worktree, while its child runs
 //   kept/          a bare repository with work that was not merged
-import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
+import { chmod, mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { hostname } from "node:os";
 import { dirname, join } from "node:path";
 import { lazy } from "../../lazy.ts";
@@ -54,7 +54,15 @@ export async function ownerOf(folder: string): Promise<Owner | undefined> {
 
 /** Node's `rm` removes a link and never what it leads to. */
 export function remove(path: string): Promise<void> {
-	return rm(path, { recursive: true, force: true, maxRetries: 3 });
+	const attempt = () => rm(path, { recursive: true, force: true, maxRetries: 3 });
+	return attempt().catch(() => makeWritable(path).then(attempt));
+}
+
+/** Some tools, such as Go's, leave folders that even their owner cannot empty. */
+async function makeWritable(folder: string): Promise<void> {
+	await chmod(folder, 0o700);
+	const entries = await readdir(folder, { withFileTypes: true });
+	for (const entry of entries) if (entry.isDirectory()) await makeWritable(join(folder, entry.name));
 }
 
 /** Runs one task at a time across all Pi processes that share the folder's home. */

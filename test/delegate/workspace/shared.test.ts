@@ -128,6 +128,20 @@ describe("the user's work", () => {
 		]);
 	});
 
+	test("a script that goes back to the staged version, or to an older commit, is reported", async () => {
+		const pi = await startInRepository({ a: "first\n", b: "" });
+		commitAll(pi.write("a", "second\n") && pi.cwd);
+		git(pi.write("b", "staged\n") && pi.cwd, "add", "b");
+		pi.write("b", "staged\nunstaged\n");
+		const undone = async (script) => {
+			const { child } = await pi.delegate(TASK, [bash(`sh ${pi.write("../run.sh", script)}`)]);
+			return child.workspace.warnings.find(({ kind }) => kind === "undid-user")?.paths;
+		};
+		expect(await undone("git checkout b")).toEqual(["b"]);
+		pi.write("a", "second\n用户的\n");
+		expect(await undone("git reset --hard HEAD~")).toEqual(["a", "b"]);
+	});
+
 	test.each([undefined, "worktree"])(
 		"with isolation %s, a script's push is reported, and no fetch",
 		async (isolation) => {

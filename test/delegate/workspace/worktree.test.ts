@@ -2,9 +2,11 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
+import { remove } from "../../../src/delegate/workspace/storage.ts";
 import { planMerge } from "../../../src/delegate/workspace/worktree/merge.ts";
 import { agentFile } from "../../support/agents.ts";
 import { calling } from "../../support/server.ts";
+import { testWorkspace } from "../../support/session.ts";
 import { commitAll, git, startParent } from "../support.ts";
 import { bash, copiesOnDisk, edit, gitState, ISOLATED, numbered, PAIR, startInRepository, write } from "./support.ts";
 
@@ -15,6 +17,14 @@ const results = (pi) =>
 		.toolResults.map((text) => text.trim());
 /** A reply that first has the user change a file. */
 const meanwhile = (pi, path, content, reply) => () => pi.write(path, content) && reply;
+
+/** Permissions do not bind root, so as root this runs the task as another user. */
+function unprivileged({ root }, task) {
+	if (process.geteuid() !== 0) return task();
+	execFileSync("chown", ["-hR", "65534", root]);
+	process.seteuid(65534);
+	return task().finally(() => process.seteuid(0));
+}
 
 test("the child sees the tree as it was at the call, and its work merges with the user's later edit", async () => {
 	const pi = await startInRepository({ "a.txt": numbered(), staged: "", gone: "" });
@@ -153,12 +163,8 @@ describe("kept work", () => {
 		]);
 		const folder = join(pi.agentDir, "tiller-work", child.workspace.folder);
 		chmodSync(join(pi.cwd, "locked"), 0o555);
-		// Permissions do not bind root.
-		const isRoot = process.geteuid() === 0;
-		if (isRoot) execFileSync("chown", ["-R", "65534", pi.root]);
-		if (isRoot) process.seteuid(65534);
-		const failure = await (await planMerge(folder, pi.cwd)).write().catch(({ message }) => message);
-		if (isRoot) process.seteuid(0);
+		const merge = async () => (await planMerge(folder, pi.cwd)).write();
+		const failure = await unprivileged(pi, merge).catch(({ message }) => message);
 		chmodSync(join(pi.cwd, "locked"), 0o755);
 		expect([failure, readdirSync(pi.cwd)]).toEqual([expect.stringContaining("locked/b"), [".git", "a", "locked", "z"]]);
 		expect(["a", "locked/b", "z"].map(pi.read)).toEqual(["old", "old", "old"]);
@@ -187,6 +193,12 @@ describe("isolation", () => {
 	test.each([
 		["no repository", () => {}, [], /not in a git repository/],
 		["an old git", withOldGit, [], /2\.38 or newer, and this is 2\.34/],
+		[
+			"a .worktreeinclude as Windows PowerShell writes it",
+			(pi) => commitAll(pi.write(".worktreeinclude", Buffer.from("\uFEFF.env\r\n", "utf16le")) && pi.cwd),
+			[],
+			/\.worktreeinclude is not UTF-8/,
+		],
 		["another extension's bash", (pi) => commitAll(pi.cwd), [sandbox], /bash tool belongs to another extension/],
 	])("%s is refused before any request", async (_what, prepare, factories, reason) => {
 		const pi = await startParent({ factories });
@@ -276,6 +288,26 @@ describe("projects", () => {
 		symlinkSync("../outside", join(pi.cwd, "escaping"));
 		await pi.delegate({ ...ISOLATED, verify: "false" }, [bash("echo new > absolute/a; cat real/a escaping/b")]);
 		expect([results(pi), pi.read("real/a"), pi.read("escaping/b")]).toEqual([["new\nouter"], "old", "outer"]);
+	});
+
+	test("a copy with read-only folders is removed, and a folder that it links to keeps its mode", async () => {
+		const pi = await startParent({ files: { "copy/cache/module/a": "", "users/a": "" } });
+		run(pi, "ln -s ../../users copy/cache/link; chmod -R a-w copy users");
+		await unprivileged(pi, () => remove(join(pi.cwd, "copy")));
+		expect([readdirSync(pi.cwd), statSync(join(pi.cwd, "users")).mode & 0o200]).toEqual([["users"], 0]);
+		run(pi, "chmod u+w users");
+	});
+
+	test("a virtual environment that ignores itself is there, in a project with an awkward name", async () => {
+		const workspace = await testWorkspace({ agentFiles: { "agents/worker.md": agentFile() } });
+		const cwd = join(workspace.root, "我的 项目 (1)");
+		renameSync(workspace.cwd, cwd);
+		const pi = await startParent({ workspace: { ...workspace, cwd } });
+		run(pi, "python3 -m venv --without-pip env; echo '*' > env/.gitignore; echo old > a");
+		commitAll(cwd);
+		const verify = `. env/bin/activate && python -c 'import sys; print(open(sys.prefix + "/../a").read())'`;
+		const { child } = await pi.delegate({ ...ISOLATED, verify }, [bash(`echo new > '${cwd}/a'`)]);
+		expect([child.check.output, child.workspace.changed]).toEqual(["new", ["a"]]);
 	});
 
 	test("a submodule's files are there, dirty ones too, and changes to them merge", async () => {

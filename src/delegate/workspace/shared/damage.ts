@@ -27,9 +27,12 @@ export function damageToFile(change: FileChange, author: Author, seen: Observati
 		const isUndone = [reverts, overwrites].some((undoes) => isUndoneBy(undoes, file.original, file.work));
 		warnings.push({ kind: isUndone ? "undid-sibling" : "overlap", sibling: spec.childId, paths: [path] });
 	}
-	// Of a file too large to compare, git still tells that it holds nothing uncommitted any more.
-	const isCleaned = users === "unknown" && !seen.after.uncommitted.has(path);
-	if (seen.before.uncommitted.has(path) && (isCleaned || isUndoneBy(reverts, committed, users))) {
+	const [was, now] = [seen.before.uncommitted.get(path), seen.after.uncommitted.get(path)];
+	// Git has nothing uncommitted in it any more: it may be another commit's, or too large to compare.
+	const isCleaned = !now && (users === "unknown" || isUndoneBy(overwrites, committed, users));
+	const isBackAtStaged =
+		was?.hasUnstaged && now && !now.hasUnstaged && now.staged === was.staged && !isSame(users, after);
+	if (was && (isCleaned || isBackAtStaged || isUndoneBy(reverts, committed, users))) {
 		warnings.push({ kind: "undid-user", paths: [path] });
 	}
 	return warnings;
@@ -44,8 +47,9 @@ export function wasMoved(gone: FileChange, changes: FileChange[]): boolean {
 export async function damageToRepository({ before, after, blames }: Observation): Promise<WorkspaceWarning[]> {
 	const momentOf = ({ root, refs, heads }: TreeState) => ({ refs, head: heads.get(root) });
 	const [from, to] = [momentOf(before), momentOf(after)];
-	const wasUnstaged = (path: string) => (after.uncommitted.get(path) ?? "staged") !== "staged" && !blames.has(path);
-	const staged = [...before.uncommitted].filter(([, state]) => state === "staged").map(([path]) => path);
+	const wasUnstaged = (path: string) =>
+		after.uncommitted.has(path) && !after.uncommitted.get(path)?.staged && !blames.has(path);
+	const staged = [...before.uncommitted].flatMap(([path, state]) => (state.staged ? path : []));
 	const unstaged = from.head === to.head ? staged.filter(wasUnstaged) : [];
 	return [...(await refsMoved(before.root, from, to)), { kind: "unstaged", paths: unstaged }];
 }

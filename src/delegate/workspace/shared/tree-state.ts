@@ -15,8 +15,8 @@ export interface TreeState {
 	isRepository: boolean;
 	/** Every file that git cannot vouch for, or every file where there is no git. */
 	stamps: Map<string, string | undefined>;
-	/** Those of them that hold uncommitted work, and whether any of it is staged. */
-	uncommitted: Map<string, "staged" | "unstaged" | "untracked">;
+	/** Those of them that hold uncommitted work, with the object that is staged, if any. */
+	uncommitted: Map<string, { staged?: string; hasUnstaged: boolean }>;
 	/** The commit of the repository, and of each changed repository inside it. */
 	heads: Map<string, string>;
 	refs: Refs;
@@ -45,7 +45,8 @@ async function addStatus(cwd: string, state: TreeState): Promise<void> {
 		const isIgnored = record.startsWith("!");
 		// An ignored file such as .env counts; an ignored folder is build output or dependencies.
 		if (!skip || (isIgnored && record.endsWith("/"))) continue;
-		const path = resolve(cwd, record.split(" ").slice(skip).join(" "));
+		const fields = record.split(" ");
+		const path = resolve(cwd, fields.slice(skip).join(" "));
 		const stamp = stampOf(path);
 		// Git lists a submodule or an inner repository as one folder, whatever changes inside it.
 		if (!stamp && existsSync(join(path, ".git"))) {
@@ -56,7 +57,11 @@ async function addStatus(cwd: string, state: TreeState): Promise<void> {
 		}
 		state.stamps.set(path, stamp);
 		if (isIgnored) continue;
-		state.uncommitted.set(path, record[0] === "?" ? "untracked" : record[2] === "." ? "unstaged" : "staged");
+		const [inIndex, inTree] = record.startsWith("?") ? ".?" : (fields[1] ?? "");
+		state.uncommitted.set(path, {
+			staged: inIndex === "." ? undefined : fields[skip - 1],
+			hasUnstaged: inTree !== ".",
+		});
 	}
 }
 

@@ -40,6 +40,10 @@ export async function admitWorktree(pi: ExtensionAPI, scope: Scope) {
 		throw refusal(`it needs git ${OLDEST_GIT} or newer, and ${version ? `this is ${version}` : "git was not found"}`);
 	}
 	if (!root) throw refusal(`${cwd} is not in a git repository`);
+	const included = await readFile(join(root, ".worktreeinclude"), "utf8").catch(() => "");
+	// Git would read it without complaint, and match nothing.
+	if (/[\0\uFFFD]|\r[^\r\n]/.test(included))
+		throw refusal(".worktreeinclude is not UTF-8 text with LF or CRLF line ends");
 	const foreign = pi.getAllTools().find(({ name }) => isBuiltinName(name) && !isPiTool(pi, name));
 	if (foreign)
 		throw refusal(`the ${foreign.name} tool belongs to another extension (${ownerOfTool(pi, foreign.name)})`);
