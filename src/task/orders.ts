@@ -34,7 +34,6 @@ function englishOrders(terms: Term[]): Order[] {
 	let atHead = true;
 	for (const [at, term] of terms.entries()) {
 		const [before, next] = [terms[at - 1], terms[at + 1]];
-		if (atHead && has(term, "negation")) break;
 		if (atHead && has(term, "helper") && next && (verbOf(next) ?? gerundOf(next))) continue;
 		// "Build fails" starts with a noun, and "I use Vite" with a habit.
 		const isOrder = !has(next, "predicate") && !has(before, "speaker");

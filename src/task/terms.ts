@@ -17,6 +17,8 @@ export interface Term {
 }
 
 const TOKEN = /§?[a-z0-9]+|[\u4e00-\u9fff]|[.,;:!?\n]/g;
+/** The lists hold only the short form, without its apostrophe: "does not" is "doesnt". */
+const SPELLED_OUT_NOT = /\b(do|does|did|is|are|was|could|should) not\b/g;
 const LONGEST_PHRASE = 5;
 
 export const LEXICON = new Map<string, Tag[]>();
@@ -43,7 +45,7 @@ export function isNoun(term: Term): boolean {
 /** Takes the longest listed phrase at each point. Chinese needs no other segmenting. */
 export function termsOf(prose: string): Term[] {
 	const plain = prose.normalize("NFKC").replaceAll("。", ".").toLowerCase().replace(/['’]/g, "");
-	const tokens = (plain.match(TOKEN) ?? []).map(simplify);
+	const tokens = (plain.replace(SPELLED_OUT_NOT, "$1nt").match(TOKEN) ?? []).map(simplify);
 	const terms: Term[] = [];
 	for (let at = 0; at < tokens.length; ) {
 		let [term, taken, phrase]: [Term, number, string] = [{ text: tokens[at] ?? "", tags: [] }, 1, ""];

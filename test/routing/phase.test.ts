@@ -121,6 +121,7 @@ describe("planning", () => {
 		Carry on with the implementation
 		ship it
 		Now build phase 1
+		Implement the plan. Do not edit the plan file, and don't change any tests.
 		New task: add rate limiting to the public API
 		Build the first phase
 		Do steps 1-3
@@ -156,6 +157,9 @@ describe("planning", () => {
 		["Shall I start implementing?", "yes", "routine"],
 		["Want me to make these changes?", "yes please", "routine"],
 		["That is the plan. Let me know if you want me to proceed.", "sounds good", "routine"],
+		["Shall I start implementing?", "ok, add a rollback step first", "plan"],
+		["Want me to add the index?", "sure", "routine"],
+		["Shall I start implementing?", "ok, later", "plan"],
 		["需要我现在开始实现吗？", "好的", "routine"],
 		["Should the plan cover refunds?", "yes", "plan"],
 		["Would you like me to write a migration plan?", "ok", "plan"],
@@ -305,6 +309,7 @@ describe("escalation", () => {
 		If it still fails, log a warning
 		run it again
 		the tests still pass
+		I think we need an error page
 		Works now. Now the button is misaligned though
 		It no longer crashes
 		my bad, wrong folder

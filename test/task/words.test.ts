@@ -22,6 +22,10 @@ it("can match every listed phrase", () => {
 	expect(unmatched).toEqual([]);
 });
 
+it("reads a negation as one word, however it is spelled", () => {
+	expect(termsOf("It did not do it, and does not load")).toEqual(termsOf("It didn’t do it, and doesn't load"));
+});
+
 it("reads Traditional characters as Simplified ones", () => {
 	expect(termsOf("請幫我修復這個錯誤")).toEqual(termsOf("请帮我修复这个错误"));
 });

@@ -37,12 +37,11 @@ export const TURNS = {
 	contrast: `but, now, 但, 但是, 现在, 并没有, 却`,
 	/** Says that the last attempt failed. */
 	setback: `same output, it doesnt work, that doesnt work, this doesnt work, its not working, not working either,
-		didnt work, did not work, doesnt help, didnt help, did not help, didnt fix, did not fix, not fixed, no luck,
-		no change, nothing changed, no difference, same error, same issue, same problem, same result, same failure,
-		same thing happens, exact same, that broke, you broke, made it worse, persists, still the same, didnt do it,
-		doesnt fix, does not fix, worked before, no dice, is not fixed, nope, 没改好, 没修好, 没解决, 没有解决, 未解决,
-		没变化, 没有变化, 还是一样, 还是这样, 还是有, 老样子, 同样的错, 一样的错, 同样的问题, 一样的问题, 依旧如此, 没用,
-		没有用, 没变`,
+		didnt work, doesnt help, didnt help, didnt fix, not fixed, no luck, no change, nothing changed, no difference,
+		same error, same issue, same problem, same result, same failure, same thing happens, exact same, that broke,
+		you broke, made it worse, persists, still the same, didnt do it, doesnt fix, worked before, no dice, nope,
+		isnt fixed, 没改好, 没修好, 没解决, 没有解决, 未解决, 没变化, 没有变化, 还是一样, 还是这样, 还是有, 老样子,
+		同样的错, 一样的错, 同样的问题, 一样的问题, 依旧如此, 没用, 没有用, 没变`,
 	/** Goes wrong in a program that runs, and never in a plan. */
 	symptom: `error, same error, crash, crashes, crashing, failing, 报错, 崩溃, 同样的错, 一样的错`,
 	/** Hunts for the cause of a defect. */
@@ -57,7 +56,7 @@ export const TURNS = {
 	opinion: `need, want, think, prefer, 算了, 觉得, 还是想, 还是要, 一个问题, 有个问题, 还是用`,
 	/** Steers the work in hand when it opens a message. */
 	steering: `also, and, but, however, no, nope, wait, actually, oops, hmm, oh, sorry, hold on, yes, yeah, yep, sure,
-		just, only, plus, or, then, dont, do not, not, never mind, nevermind, almost, same, what about, how about, one more,
+		just, only, plus, or, then, dont, not, never mind, nevermind, almost, same, what about, how about, one more,
 		rather, maybe, use, try, keep, skip, leave, stop, revert, undo, additionally, honestly, we dont need, no need to,
 		不, 并没有, 还有, 另外, 顺便, 但是, 但, 不过, 不对, 不是, 不行, 等等, 等一下, 再, 也, 而且, 并且, 同时, 然后, 那,
 		那么, 不要, 不用, 别, 算了, 是的, 对了, 还是, 同样, 嗯, 改用, 换成, 改成, 就用, 没改好`,
