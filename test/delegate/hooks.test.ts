@@ -97,6 +97,17 @@ test.each(["context", "context_with_system", "before_provider_request", "before_
 	},
 );
 
+test("a result that a mask failed on is not sent when the child is resumed", async () => {
+	const broken = on("message_end", ({ message }) => {
+		if (holdsSecret(message)) throw new Error("the vault is locked");
+	});
+	const { delegate, childRequests } = await startParent({ files, factories: [broken] });
+	const { child } = await delegate(TASK, readsEnv());
+	expect(child.outcome).toBe("failed");
+	await delegate({ resume: child.id, task: "Try again" });
+	expect(childRequests().at(-1).toolResults).toEqual([expect.stringContaining("withheld")]);
+});
+
 test("a gate fires once for a child's call", async () => {
 	const judged = [];
 	const gate = on("tool_call", ({ toolName }) => void judged.push(toolName));

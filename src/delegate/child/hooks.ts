@@ -2,6 +2,7 @@
 //
 // A child loads no extension, because a second copy would have its own state: a secret masked by
 // one copy could not be restored by the other. It calls the parent's live handlers instead.
+import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import { getCurrentSystemPrompt } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { otherExtensions } from "../../host/other-extensions.ts";
@@ -41,7 +42,7 @@ export function borrowHooks(child: ExtensionAPI, parent: Parent, onFailure: (rea
 	child.on("message_end", async ({ message }, ctx) => {
 		// A handler that reacts to a reply would act on the parent, since its `pi` is the parent's.
 		const edited = message.role === "assistant" ? message : await lend(ctx, (hooks) => hooks.message(message));
-		return edited === message ? undefined : { message: edited };
+		return edited === message ? undefined : { message: edited ?? withheld(message) };
 	});
 	child.on(
 		"before_provider_request",
@@ -60,4 +61,10 @@ export function borrowHooks(child: ExtensionAPI, parent: Parent, onFailure: (rea
 	// The transcript keeps the prompt as Pi made it.
 	const made = getCurrentSystemPrompt(parentSession(parent.pi).messages.filter((message) => message.role === "system"));
 	child.on("before_agent_start", ({ systemPromptOptions }) => followForcedPrompt(systemPromptOptions, made, forced));
+}
+
+/** The hook sees a message only once, so a resumed child would send what it had failed on. */
+function withheld(message: AgentMessage): AgentMessage {
+	if (message.role !== "user" && message.role !== "toolResult") return message;
+	return { ...message, content: [{ type: "text", text: "This was withheld, because an extension failed on it." }] };
 }
