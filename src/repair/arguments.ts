@@ -19,21 +19,29 @@ interface Mended {
 	changes: string[];
 }
 
+const wrapperIn = (schema: Schema, args: Arguments) =>
+	WRAPPERS.find((name) => Object.hasOwn(args, name) && !fieldOf(schema, name));
+
 function unwrap(tool: Tool, args: Arguments, changes: string[]): Arguments {
 	const schema: Schema = tool.parameters;
-	const repeatsToolName = args.name === tool.name && !fieldOf(schema, "name");
-	const [only, ...others] = Object.entries(args).filter(([name]) => !(repeatsToolName && name === "name"));
-	if (!only || others.length > 0 || !WRAPPERS.includes(only[0]) || fieldOf(schema, only[0])) return args;
-	const inner = typeof only[1] === "string" ? parseJson(only[1]) : only[1];
-	if (!isRecord(inner) || changes.length > 2) return args;
-	changes.push(`unwrapped "${only[0]}"`);
-	return unwrap(tool, inner, changes);
+	const wrapper = wrapperIn(schema, args);
+	if (!wrapper || changes.length > 2) return args;
+	const { [wrapper]: value, ...beside } = args;
+	if (beside.name === tool.name && !fieldOf(schema, "name")) delete beside.name;
+	const inner = typeof value === "string" ? parseJson(value) : value;
+	if (!isRecord(inner)) return args;
+	// A call that is whole without the wrapper, or contradicts it, has no single reading.
+	const names = Object.keys(beside);
+	const isClear = names.every((name) => fieldOf(schema, name) && !Object.hasOwn(inner, name));
+	if (!isClear || (names.length > 0 && validated(tool, beside))) return args;
+	changes.push(`unwrapped "${wrapper}"`);
+	return unwrap(tool, { ...inner, ...beside }, changes);
 }
 
 /** `{ "arguments": "cat a.txt" }` holds the value of the one required field that is missing. */
 function fillRequired(schema: Schema, args: Arguments, changes: string[]): Arguments {
 	const [missing, ...others] = (schema.required ?? []).filter((name) => !Object.hasOwn(args, name));
-	const wrapper = WRAPPERS.find((name) => Object.hasOwn(args, name) && !fieldOf(schema, name));
+	const wrapper = wrapperIn(schema, args);
 	if (!missing || others.length > 0 || !wrapper) return args;
 	const { [wrapper]: value, ...rest } = args;
 	// Broken JSON is not a command.
@@ -56,7 +64,11 @@ function mendValues(schema: Schema, args: Arguments, changes: string[]): Argumen
 	const fields = Object.entries(args).flatMap(([name, value]): [string, Value][] => {
 		const types = typesOf(fieldOf(schema, name));
 		if (typeof value !== "string" || types.length === 0) return [[name, value]];
-		if (!value.trim() && !types.includes("string") && !schema.required?.includes(name)) {
+		if (
+			/^\s*(?:null|none|undefined)?\s*$/i.test(value) &&
+			!types.includes("string") &&
+			!schema.required?.includes(name)
+		) {
 			changes.push(`dropped the blank ${name}`);
 			return [];
 		}

@@ -13,6 +13,7 @@ import { withReadableReasoning } from "../host/reasoning.ts";
 import { addStreamLayer } from "../host/stream.ts";
 import { lazy } from "../lazy.ts";
 import { addNote } from "../ui/notes.ts";
+import { fail } from "../ui/say.ts";
 import { type NudgeCounts, nudger } from "./nudges.ts";
 import type { Outcome } from "./problems.ts";
 import type { RunawayGuard } from "./runaway.ts";
@@ -47,7 +48,8 @@ export function installRepair(pi: ExtensionAPI, matches: (model: ModelId) => boo
 	let outcome: Outcome | undefined;
 	/** The calls of this turn, and those that have their result. Pi reports them in order. */
 	let turn = { calls: [] as ToolCall[], done: [] as [ToolCall, ToolResultMessage][] };
-	let hasGivenUp = false;
+	/** Why the run fails, if the latest reply is its last. */
+	let failure: "given-up" | "truncated" | undefined;
 
 	const sendNudge = nudger(pi, (kind) => {
 		attempt.nudgesSent[kind] = (attempt.nudgesSent[kind] ?? 0) + 1;
@@ -114,16 +116,21 @@ export function installRepair(pi: ExtensionAPI, matches: (model: ModelId) => boo
 			if (outcome.nudge) sendNudge(outcome.nudge);
 		}
 		outcome = undefined;
-		turn = { calls: covers(authorOf(message), ctx) ? callsOf(message) : [], done: [] };
+		const isCovered = covers(authorOf(message), ctx);
+		turn = { calls: isCovered ? callsOf(message) : [], done: [] };
 		if (turn.calls.length > 0) attempt.nudgesSent = { loop: attempt.nudgesSent.loop };
-		hasGivenUp = giveUpCauseOf(message) !== undefined;
+		const isTruncated = isCovered && message.stopReason === "length";
+		failure = giveUpCauseOf(message) ? "given-up" : isTruncated ? "truncated" : undefined;
 		// A spare model may go on from here, and gets its own chances.
-		if (hasGivenUp) attempt = { nudgesSent: {} };
+		if (failure === "given-up") attempt = { nudgesSent: {} };
 	});
 
 	pi.on("agent_settled", (_event, ctx) => {
-		// Pi's JSON mode exits with 0 whatever the last reply was.
-		if (hasGivenUp && !scope.isChild && !ctx.hasUI) process.exitCode = 1;
 		attempt = { nudgesSent: {} };
+		if (!failure || scope.isChild || ctx.hasUI) return;
+		// Pi's JSON mode exits with 0 whatever the last reply was. So does its print mode, when it has
+		// dropped a truncated reply to compact and retry, and then found nothing to compact.
+		if (failure === "truncated") fail(ctx, "tiller: stopped: the last reply hit the model's output limit");
+		else process.exitCode = 1;
 	});
 }

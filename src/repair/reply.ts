@@ -12,7 +12,7 @@ import { stallOf } from "./stalls.ts";
 const loadLeaks = lazy(() => import("./leaks/clean.ts"));
 
 /** Matches every reply with leaked markup, so that most sessions never load the scanner. */
-const MAYBE_MARKUP = /< ?(?:[/｜|‖]|dsml|invoke|tool|function|\w+ \w+=)|\[tool_|(?:\{|\w\()\s*(?:["']|\w+ ?[=:])/i;
+const MAYBE_MARKUP = /dsml|< ?(?:[/｜|‖]|invoke|tool|function|\w+ \w+=)|\[tool_|(?:\{|\w\()\s*(?:["']|\w+ ?[=:])/i;
 
 function mayLeak(block: AssistantMessage["content"][number]): boolean {
 	if (block.type === "toolCall") return /<\/|<[｜|‖]/.test(JSON.stringify(block.arguments));
@@ -44,8 +44,9 @@ function mendCall(call: ToolCall, tools: Tool[], notes: Note[]): ToolCall {
 export async function repairReply(original: AssistantMessage, setting: Setting, loopedIn?: Channel): Promise<Outcome> {
 	const { tools, prompt, nudgesSent } = setting;
 	if (original.stopReason === "length") {
-		// Pi itself reports a truncated answer, and refuses a truncated call.
-		const isAllReasoning = !hasToolCall(original) && stallOf(original, false) === "only-thinking";
+		// Pi itself handles a truncated answer or call, and a prompt that left no room for a reply.
+		const stall = hasToolCall(original) ? undefined : stallOf(original, false);
+		const isAllReasoning = stall === "only-thinking" || (stall === "empty" && original.usage.output > 0);
 		if (!isAllReasoning) return { reply: original, notes: [] };
 		return withRemedy({ reply: worthReplaying(original), notes: [] }, OUT_OF_ROOM, nudgesSent);
 	}

@@ -59,7 +59,7 @@ const THINKING_IN_TAGS = /^(?:\s*<(think|thinking|thoughts?|reasoning|analysis|�
 export function stallOf({ content }: AssistantMessage, hasTools: boolean): Stall | undefined {
 	const text = contentText(content).trim();
 	const answer = text.replace(THINKING_IN_TAGS, "").trim();
-	if (/[^\s.…]/.test(answer)) return hasTools && announcesStep(answer) ? "announced" : undefined;
+	if (/[^\s\p{Cf}.…]/u.test(answer)) return hasTools && announcesStep(answer) ? "announced" : undefined;
 	const hasThinking = content.some((block) => block.type === "thinking" && block.thinking.trim());
 	return text || hasThinking ? "only-thinking" : "empty";
 }

@@ -28,6 +28,9 @@ describe("print mode", () => {
 		["keeps looping", "text", LOOPING, "the reasoning was looping"],
 		["runs away", "text", calling("bash", { command: "ls" }), "the same result 10 times"],
 		["gives no answer", "text", {}, "the reply was empty"],
+		["is cut off in a call", "text", { text: '<｜DSML｜invoke name="bash">', finish: "length" }, "output limit"],
+		["is cut off in its answer", "json", { text: "The cause is", finish: "length" }, "output limit"],
+		["reasons unseen up to the limit", "text", { finish: "length" }, "used up the output limit"],
 		["gives no answer", "json", {}, "the reply was empty"],
 	])("says so and exits with 1 when the model %s (%s)", async (_case, mode, reply, reason) => {
 		const workspace = await testWorkspace({ script: () => reply });

@@ -54,6 +54,9 @@ test.each([
 	"<｜tool▁calls▁begin｜>bash(ls)<｜tool▁calls▁end｜>",
 	"<｜DSML｜",
 	"<｜DS",
+	"｜DSML｜",
+	'&lt;｜DSML｜invoke name="bash"&gt;&lt;｜DSML｜parameter name="command"&gt;ls&lt;/｜DSML｜parameter&gt;',
+	'<_DSML_invoke name="bash"><_DSML_parameter name="command">ls</_DSML_parameter></_DSML_invoke>',
 	'bash(command="ls")',
 	"bash(command='echo :)', timeout=5)",
 	'[read(path="a.txt"), read(path="b.txt")]',
@@ -106,6 +109,7 @@ test.each([
 	"<calls>\n  <item>1</item>\n</calls>",
 	"<read> is not an HTML element",
 	"The closer is </｜DSML｜invoke>",
+	"The token is ｜DSML｜",
 	"<thinking>It is 2 + 2.</thinking>\n4",
 	"<think>It is 2 + 2.</think>\n4",
 	"The `</think>` token ends the reasoning.",
@@ -150,6 +154,7 @@ test.each([
 	"</think>",
 	"<｜begin▁of▁sentence｜>",
 	"...",
+	"\u200b",
 ])("%j is no answer", async (text) => {
 	expect((await repair({ text })).nudge?.kind).toBe("stall");
 });

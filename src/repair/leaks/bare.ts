@@ -34,6 +34,8 @@ function openingOfCall(tools: Tool[]): RegExp {
 		`<(?:(?:function|tool)(?:=| name="))?${tool}(?:"?>| ${field}=)`,
 		`<[a-z]+_\\w+>\\s*<(?:${field}|server_name|tool_name)>`,
 		"<tool(?:_code)?>|\\[tool_calls?\\]|<[｜‖]\\w{0,3}$",
+		// DeepSeek's token, in tags that a gateway has escaped or mangled, or on its own.
+		"(?:&lt;|<)[｜|‖_ ]{1,4}DSML|[｜‖]+DSML[｜‖]+\\s*$",
 	];
 	return new RegExp(`${json.join("|")}|(?<code>${code})|(?<tags>${tags.join("|")})`, "gi");
 }
@@ -42,7 +44,7 @@ function openingOfCall(tools: Tool[]): RegExp {
 export function bareCallStart(text: string, tools: Tool[], prompt: string): number | undefined {
 	if (tools.length === 0 || ASKS_TO_SEE_ONE.test(prompt)) return undefined;
 	const fences = new Fences();
-	const endsInTag = /[>\]]$|<[｜‖]\w*$/.test(text.trimEnd().slice(-8));
+	const endsInTag = /(?:[>\]｜‖]|&gt;|<[｜‖]\w*)$/.test(text.trimEnd().slice(-8));
 	let start: number | undefined;
 	let position = 0;
 	for (const { 0: written, index, groups } of text.matchAll(openingOfCall(tools))) {
