@@ -33,7 +33,10 @@ function waited({ name, arguments: args }: ToolCall, { durationMs = 0 }: ToolRes
 function fingerprint({ name, arguments: args }: ToolCall, result: ToolResultMessage): string {
 	const images = result.content.filter(({ type }) => type === "image");
 	// A command is the same call, whatever description or opening comment comes with it.
-	const input = name === "bash" && typeof args.command === "string" ? args.command.replace(/^(?:#.*\n)+/, "") : Object.entries(args).sort();
+	const input =
+		name === "bash" && typeof args.command === "string"
+			? args.command.replace(/^(?:#.*\n)+/, "")
+			: Object.entries(args).sort();
 	const parts = [name, input, comparableText(result), images];
 	return createHash("sha1").update(JSON.stringify(parts)).digest("base64");
 }

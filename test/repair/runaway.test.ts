@@ -45,3 +45,8 @@ test.each([
 ])("%j, taking %i ms each time, ends in %s", (command, durationMs, verdict) => {
 	expect(verdictsOn(Array(10).fill({ command, durationMs })).at(-1)).toBe(verdict);
 });
+
+test("a comment that counts the attempts does not hide a runaway", () => {
+	const turns = Array.from({ length: 10 }, (_, i) => ({ command: `# attempt ${i}\nls` }));
+	expect(verdictsOn(turns).at(-1)).toBe("stop");
+});

@@ -61,18 +61,17 @@ export class Staleness {
 		const { size, words, mood, isStuck, namesItem } = sentence;
 		const said = this.#triples.see(words, position);
 		const hasNewPair = this.#pairs.see(words, position).times === 0;
-		const isNew = said.times === 0;
+		// One more way to say "let me", out of the same pairs of words, is not new.
+		const isNew = said.times === 0 && (mood !== "intent" || hasNewPair);
 		if (namesItem && isNew) return -Math.max(size * PROGRESS, ITEM);
 		// A list may be gone through twice.
-		if (isNew ? mood === "plain" || hasNewPair : namesItem && said.times === 1) this.#lastNewAt = position;
+		if (isNew || (namesItem && said.times === 1)) this.#lastNewAt = position;
 		// A loop of doubts finds a new word for each, so a doubt weighs by how much of it is old.
 		if (mood === "doubt" && size >= SHORT) {
 			const isNextQuestion = isNew && !isStuck && this.#lastWeight === 0;
 			return isNextQuestion ? 0 : (said.share - OLD_DOUBT) * size * 2 * PROGRESS;
 		}
-		// One more way to say "let me", out of the same pairs of words, is not new.
-		if (isNew && (mood === "plain" || hasNewPair)) return -size * PROGRESS;
-		return this.#weighOld(sentence, said, isCopy, position);
+		return isNew ? -size * PROGRESS : this.#weighOld(sentence, said, isCopy, position);
 	}
 
 	#weighOld(sentence: Sentence, said: Familiarity, isCopy: boolean, position: number): number {
