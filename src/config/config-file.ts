@@ -15,10 +15,10 @@ export interface Parsed<Config> {
 export interface Parser<Config> {
 	parse(json: Record<string, unknown>): Parsed<Config>;
 	/**
-	 * The settings for a file that does not parse. `earlier` is from when it last did. `mentions`
-	 * gives undefined if the file could not even be read as text.
+	 * What a file that does not parse does to its limits. `kept` are the settings that stay in force.
+	 * `mentions` gives undefined if the file could not even be read as text.
 	 */
-	broken(cause: string, mentions: (key: string) => boolean | undefined, earlier?: Config): Parsed<Config>;
+	broken?(kept: Config, mentions: (key: string) => boolean | undefined): Parsed<Config>;
 }
 
 /** What is missing or invalid in the file takes its default. */
@@ -55,7 +55,11 @@ export async function openConfigFile<Config>(
 			lastParsed = revision ? file.config : undefined;
 		} catch (error) {
 			const mentions = (key: string) => (text === undefined ? undefined : mentionsKey(text, key));
-			Object.assign(file, parser.broken(messageOf(error), mentions, lastParsed));
+			// A slip while editing must not take its settings from a running session.
+			const kept = lastParsed ?? defaults;
+			const { config = kept, problems = [] } = parser.broken?.(kept, mentions) ?? {};
+			const effects = [lastParsed ? "its earlier settings still apply" : "the defaults apply", ...problems];
+			Object.assign(file, { config, problems: [`${messageOf(error)}, so ${effects.join(", and ")}`] });
 		}
 		return true;
 	}

@@ -1,6 +1,6 @@
 // Reading and editing JSON with comments, so that a save changes only the keys that it names.
 import { existsSync } from "node:fs";
-import { mkdir } from "node:fs/promises";
+import { access, constants, mkdir } from "node:fs/promises";
 import { dirname } from "node:path";
 import { withFileMutationQueue } from "@earendil-works/pi-coding-agent";
 import jsonc from "jsonc-parser";
@@ -59,6 +59,8 @@ async function rewrite(path: string, newText: () => string): Promise<void> {
 	const { default: lockfile } = await import("proper-lockfile");
 	const target = realPathOf(path);
 	await mkdir(dirname(target), { recursive: true });
+	// Otherwise a read-only folder would look like a lock that is taken, and be waited for.
+	await access(dirname(target), constants.W_OK);
 	// The retries outlast the 10 s after which the lock of a killed process counts as stale.
 	const retries = { retries: 300, minTimeout: 10, maxTimeout: 50 };
 	await withFileMutationQueue(target, async () => {

@@ -4,7 +4,7 @@ import { type ConfigFile, openConfigFile } from "./config-file.ts";
 import { DEFAULTS, type OptimizerConfig } from "./optimizer.ts";
 import { ROUTING_DEFAULTS, type RoutingConfig } from "./routing.ts";
 
-const optimizerParser = lazy(async () => (await import("./optimizer-schema.ts")).optimizerParser);
+const optimizerParser = lazy(async () => ({ parse: (await import("./optimizer-schema.ts")).parseOptimizerConfig }));
 const routingParser = lazy(async () => (await import("./routing-schema.ts")).routingParser);
 
 export interface ConfigFiles {

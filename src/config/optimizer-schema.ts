@@ -1,7 +1,7 @@
 // The schema of pi-dsh-optimizer.json, and reading that file's JSON into its settings.
 import { Type } from "typebox";
 import { asMeant } from "./as-meant.ts";
-import type { Parsed, Parser } from "./config-file.ts";
+import type { Parsed } from "./config-file.ts";
 import { DEFAULTS, MODES, OPENINGS, type OptimizerConfig } from "./optimizer.ts";
 import { problemsIn, validKeys } from "./problems.ts";
 
@@ -32,8 +32,3 @@ export function parseOptimizerConfig(written: Record<string, unknown>): Parsed<O
 	const json = asMeant(OptimizerFile, written) as Record<string, unknown>;
 	return { config: { ...DEFAULTS, ...validKeys(OptimizerFile, json) }, problems: problemsIn(OptimizerFile, json) };
 }
-
-export const optimizerParser: Parser<OptimizerConfig> = {
-	parse: parseOptimizerConfig,
-	broken: (cause) => ({ config: DEFAULTS, problems: [`${cause}, so the defaults apply`] }),
-};

@@ -89,19 +89,15 @@ export function parseRoutingConfig(written: Record<string, unknown>): Parsed<Rou
 
 export const routingParser: Parser<RoutingConfig> = {
 	parse: parseRoutingConfig,
-	broken(cause, mentions, earlier) {
-		// A slip while editing must not take the roles and limits from a running session.
-		const kept = earlier ?? ROUTING_DEFAULTS;
+	broken(kept, mentions) {
 		const budget = kept.budget ?? (mentions("budget") ? "unreadable" : undefined);
 		const isQuotaGuardOff = kept.isQuotaGuardOff || (mentions("quota") !== false && kept.pools.length === 0);
 		const effects = [
-			earlier ? "its earlier settings still apply" : "the defaults apply",
 			isQuotaGuardOff && "the quota guard is off",
 			budget === "unreadable" && NO_REQUESTS,
 			budget === undefined && mentions("budget") === undefined && "no budget is in force",
 		];
-		const problem = `${cause}, so ${effects.filter(Boolean).join(", and ")}`;
-		return { config: { ...kept, budget, isQuotaGuardOff }, problems: [problem] };
+		return { config: { ...kept, budget, isQuotaGuardOff }, problems: effects.filter((effect) => effect !== false) };
 	},
 };
 
