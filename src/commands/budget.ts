@@ -7,8 +7,7 @@ import { show } from "../ui/columns.ts";
 import { oneLine } from "../ui/say.ts";
 import type { Tiller } from "./tiller-state.ts";
 
-export async function run({ models, routing }: Tiller, text: string, ctx: ExtensionCommandContext): Promise<void> {
-	await routing.refresh();
+export async function run({ models }: Tiller, text: string, ctx: ExtensionCommandContext): Promise<void> {
 	const budget = await (text ? models.setBudget(ctx, dollarsIn(text)) : models.budget(ctx));
 	show(ctx, `Budget: ${describeBudget(budget.status())}.`);
 }

@@ -9,24 +9,55 @@ import { generatePreset } from "../opening/dsh-preset.ts";
 import { personaSection, restyle, type Style } from "../opening/lifted.ts";
 import { THINKING_STYLE } from "../opening/wording.ts";
 import { printable, say } from "../ui/say.ts";
-import { choicesAfter, splitFirst, unknownArgument } from "./arguments.ts";
+import { type Choice, completeWord, notOneOf, splitFirst } from "./arguments.ts";
 import { menu } from "./menu.ts";
 import type { Tiller } from "./tiller-state.ts";
 
 type Context = ExtensionCommandContext;
 
+/** Each form of the arguments, with what it does. Menus and completions read it. */
+const FORMS = {
+	mode: "what becomes of Pi's identity sentence",
+	"mode replace": "a thinking-style rule takes its place",
+	"mode remove": "it is left out",
+	"mode keep": "it stays",
+	text: "your own thinking-style rule",
+	opening: "how a session begins",
+	"opening minimal": "DSH minimal for the first request",
+	"opening core": "Pi's prompt with a few tools, until the first call",
+	"opening always-minimal": "DSH minimal for the whole session",
+	"opening off": "all of Pi from the start",
+	preview: "show the lifted prompt",
+	"preview mode": "show it under another mode, without saving",
+	"preview text": "show it with another rule, without saving",
+	reset: "restore the default mode and text",
+	path: "show the config file, and edit it",
+	generate: "make DeepSeek's minimal preset, if the install could not",
+};
+
+/** The words that can come after `words`. */
+function choicesAfter(words = ""): Choice[] {
+	const lead = words && `${words} `;
+	return Object.entries(FORMS)
+		.filter(([form]) => form.startsWith(lead) && !form.includes(" ", lead.length))
+		.map(([form, description]) => [form.slice(lead.length), description]);
+}
+
+function unknownArgument(given: string, after = ""): Error {
+	const known = choicesAfter(after).map(([word]) => word);
+	return notOneOf(`/dsh-optimizer ${after}`.trim(), known, given);
+}
+
+export const complete = (typed: string) => completeWord(typed, choicesAfter);
+
 export async function run(tiller: Tiller, args: string, ctx: Context): Promise<void> {
 	const { optimizer } = tiller;
-	const warnedOf = optimizer.problems.join("; ");
-	await optimizer.refresh();
-	const problems = optimizer.problems.join("; ");
-	if (problems && problems !== warnedOf) say(ctx, `pi-tiller: ${optimizer.path}: ${problems}.`, "warning");
 	const { mode, opening, models } = optimizer.config;
 	const summary = `mode=${mode} opening=${opening} models=${models.join(",") || "*"}`;
 	if (!args.trim() && !ctx.hasUI) {
-		return say(ctx, [summary, ...choicesAfter("dsh-optimizer").map((entry) => `  ${entry.join(": ")}`)].join("\n"));
+		return say(ctx, [summary, ...choicesAfter().map((entry) => `  ${entry.join(": ")}`)].join("\n"));
 	}
-	const answer = args.trim() || (await menu(ctx, `DSH optimizer\n${summary}`, choicesAfter("dsh-optimizer")));
+	const answer = args.trim() || (await menu(ctx, `DSH optimizer\n${summary}`, choicesAfter()));
 	if (answer === undefined) return;
 
 	const [action, rest] = splitFirst(answer);
@@ -45,7 +76,7 @@ export async function run(tiller: Tiller, args: string, ctx: Context): Promise<v
 		case "generate":
 			return generatePreset(tiller.pi, ctx);
 		default:
-			throw unknownArgument("dsh-optimizer", action);
+			throw unknownArgument(action);
 	}
 }
 
@@ -62,23 +93,21 @@ async function set(tiller: Tiller, ctx: Context, key: "mode" | "opening" | "text
 		if (!(await ctx.ui.confirm("Save? The lifted prompt would begin:", `${printable(beginning)}…`))) return;
 	}
 	await optimizer.save({ [key]: change[key] || undefined });
-	const isIdle = key === "text" && optimizer.config.mode !== "replace";
-	say(
-		ctx,
-		`Saved ${key}${key === "text" ? "" : `=${change[key]}`}.${isIdle ? " It is used once mode is replace." : ""}`,
-	);
+	const isUnused = key === "text" && optimizer.config.mode !== "replace";
+	const saved = key === "text" ? key : `${key}=${change[key]}`;
+	say(ctx, `Saved ${saved}.${isUnused ? " It is used once mode is replace." : ""}`);
 }
 
 function ask({ optimizer: { config } }: Tiller, ctx: Context, key: "mode" | "opening" | "text") {
 	if (key === "text")
 		return ctx.ui.editor("Thinking-style rule (empty for the default)", config.text || THINKING_STYLE);
-	return menu(ctx, `${key} (now ${config[key]})`, choicesAfter("dsh-optimizer", key));
+	return menu(ctx, `${key} (now ${config[key]})`, choicesAfter(key));
 }
 
 function oneOf(key: "mode" | "opening", given: string): string {
 	const value = given.toLowerCase();
-	if (choicesAfter("dsh-optimizer", key).some(([known]) => known === value)) return value;
-	throw unknownArgument("dsh-optimizer", given, key);
+	if (`${key} ${value}` in FORMS) return value;
+	throw unknownArgument(given, key);
 }
 
 function trialStyle(args: string): Partial<Style> {
@@ -86,7 +115,7 @@ function trialStyle(args: string): Partial<Style> {
 	if (key === "") return {};
 	if (key === "text") return { mode: "replace", text: value };
 	if (key === "mode") return { mode: oneOf("mode", value) as Style["mode"] };
-	throw unknownArgument("dsh-optimizer", key, "preview");
+	throw unknownArgument(key, "preview");
 }
 
 function preview({ optimizer }: Tiller, ctx: Context, change: Partial<Style>): string {

@@ -13,32 +13,26 @@ import { fail, sayProblems } from "../ui/say.ts";
 import type { Run } from "./subcommands.ts";
 import type { Tiller } from "./tiller-state.ts";
 
-const loadArguments = lazy(() => import("./arguments.ts"));
 const loadColumns = lazy(() => import("../ui/columns.ts"));
 const loadFooter = lazy(() => import("./footer.ts"));
-const loadTiller = lazy(() => import("./tiller.ts"));
 
 interface Command {
 	description: string;
-	load(): Promise<{ run: Run }>;
-	complete(tiller: Tiller, typed: string): Promise<AutocompleteItem[] | null>;
+	load(): Promise<{ run: Run; complete(typed: string, tiller: Tiller): AutocompleteItem[] | null }>;
 }
 
 const COMMANDS: Record<string, Command> = {
 	tiller: {
 		description: "Models, subagents and cost; /tiller help lists more",
-		load: loadTiller,
-		complete: async (tiller, typed) => (await loadTiller()).complete(tiller, typed),
+		load: lazy(() => import("./tiller.ts")),
 	},
 	router: {
 		description: "Choose how DeepSeek approaches this session",
 		load: lazy(() => import("./router.ts")),
-		complete: async (_tiller, typed) => (await loadArguments()).complete("router", typed),
 	},
 	"dsh-optimizer": {
 		description: "Set DeepSeek's opening and thinking style",
 		load: lazy(() => import("./dsh-optimizer.ts")),
-		complete: async (_tiller, typed) => (await loadArguments()).complete("dsh-optimizer", typed),
 	},
 };
 
@@ -53,12 +47,19 @@ export function installCommands(tiller: Tiller): void {
 		isShutDown = true;
 	});
 
-	for (const [name, { description, load, complete }] of Object.entries(COMMANDS)) {
+	/** A message or a command then acts on what the config files say now. */
+	async function applyEdits(ctx: ExtensionContext): Promise<void> {
+		for (const file of [optimizer, routing]) if (await file.refresh()) sayProblems(ctx, file);
+	}
+	pi.on("input", (_event, ctx) => applyEdits(ctx));
+
+	for (const [name, { description, load }] of Object.entries(COMMANDS)) {
 		pi.registerCommand(name, {
 			description,
-			getArgumentCompletions: (typed) => complete(tiller, typed),
+			getArgumentCompletions: async (typed) => (await load()).complete(typed, tiller),
 			async handler(args, ctx) {
 				try {
+					await applyEdits(ctx);
 					await (await load()).run(tiller, args, ctx);
 				} catch (error) {
 					const { fitted } = await loadColumns();

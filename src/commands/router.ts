@@ -6,22 +6,31 @@ import { type BandState, bandOf, CONTROL_ENTRY } from "../opening/band.ts";
 import { matchingModel } from "../opening/install.ts";
 import { isAuto } from "../routing/route-state.ts";
 import { say } from "../ui/say.ts";
-import { choicesAfter, unknownArgument } from "./arguments.ts";
+import { type Choice, completeWord, notOneOf } from "./arguments.ts";
 import { menu } from "./menu.ts";
 import { openingNow } from "./opening-state.ts";
 import type { Tiller } from "./tiller-state.ts";
+
+const CHOICES = new Map([
+	["auto", "let the first task decide"],
+	["spec", "look first: debug, review, explain, maintain"],
+	["react", "produce: build, create, implement"],
+	["status", "show the state and change nothing"],
+]);
+
+export const complete = (typed: string) => completeWord(typed, (before) => (before ? [] : [...CHOICES]));
 
 export async function run(tiller: Tiller, args: string, ctx: ExtensionCommandContext): Promise<void> {
 	const model = matchingModel(tiller.opening, ctx) ?? awaitedModel(tiller, ctx);
 	if (!model) return say(ctx, `Disabled: ${whyDisabled(tiller, ctx)}`);
 
 	const band = () => current(bandOf(ctx.sessionManager));
-	const entries = choicesAfter("router").map(([word, description]): [string, string] => [capital(word), description]);
+	const entries = [...CHOICES].map(([word, description]): Choice => [capital(word), description]);
 	const answer = args.trim() || (ctx.hasUI ? await menu(ctx, `Router · ${model.id}\n${band()}`, entries) : "status");
 	const choice = answer?.toLowerCase();
 	if (choice === undefined) return;
 	if (choice === "status") return say(ctx, status(tiller, ctx, model));
-	if (!["auto", "spec", "react"].includes(choice)) throw unknownArgument("router", choice);
+	if (!CHOICES.has(choice)) throw notOneOf("/router", [...CHOICES.keys()], choice);
 	tiller.pi.appendEntry(CONTROL_ENTRY, { control: choice });
 	say(ctx, band());
 }

@@ -15,7 +15,7 @@ interface Subcommand {
 	takes?: string;
 	summary: string;
 	/** Completions for its first argument. */
-	choices?(tiller: Tiller): Choice[] | Promise<Choice[]>;
+	choices?(tiller: Tiller): Choice[];
 	load(): Promise<{ run: Run }>;
 }
 

@@ -2,12 +2,13 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
 import { lazy } from "../lazy.ts";
-import { completeWord, notOneOf, splitFirst } from "./arguments.ts";
+import { type Choice, completeWord, notOneOf, splitFirst } from "./arguments.ts";
 import { SUBCOMMANDS } from "./subcommands.ts";
 import type { Tiller } from "./tiller-state.ts";
 
 const loadPanel = lazy(() => import("./status/panel.ts"));
 const byName = new Map(Object.entries(SUBCOMMANDS));
+const CHOICES = [...byName].map(([name, { summary }]): Choice => [name, summary]);
 
 export async function run(tiller: Tiller, args: string, ctx: ExtensionCommandContext): Promise<void> {
 	const [name, rest] = splitFirst(args);
@@ -18,9 +19,6 @@ export async function run(tiller: Tiller, args: string, ctx: ExtensionCommandCon
 	return (await subcommand.load()).run(tiller, rest, ctx);
 }
 
-export function complete(tiller: Tiller, typed: string): Promise<AutocompleteItem[] | null> {
-	return completeWord(typed, (before) => {
-		if (before === "") return [...byName].map(([name, { summary }]) => [name, summary]);
-		return byName.get(before)?.choices?.(tiller) ?? [];
-	});
+export function complete(typed: string, tiller: Tiller): AutocompleteItem[] | null {
+	return completeWord(typed, (before) => (before ? (byName.get(before)?.choices?.(tiller) ?? []) : CHOICES));
 }

@@ -26,7 +26,8 @@ test.each([
 ])("/dsh-optimizer %s on %s fails and writes nothing", async (args, content, cause) => {
 	const workspace = await testWorkspace({ agentFiles: { [FILE]: content } });
 	const { stderr, code } = await runPi(workspace, ["-p", `/dsh-optimizer ${args}`]);
-	expect([code, stderr, workspace.readAgentFile(FILE)]).toEqual([1, expect.stringContaining(cause), content]);
+	const unwrapped = stderr.replace(/\n +/g, " ");
+	expect([code, unwrapped, workspace.readAgentFile(FILE)]).toEqual([1, expect.stringContaining(cause), content]);
 });
 
 test("the menu previews a change before saving it, and the next request follows it", async () => {
@@ -43,6 +44,23 @@ test("a file that was broken during the session gives one warning", async () => 
 	pi.writeAgentFile(FILE, '{ "mode": ');
 	for (const text of ["/dsh-optimizer preview", "/dsh-optimizer preview"]) await pi.prompt(text);
 	expect(pi.notices.filter((notice) => notice.includes(`${FILE}: invalid JSON`))).toHaveLength(1);
+});
+
+test("an edit by hand applies from the next message, unless it breaks the file", async () => {
+	const pi = await startSession({ agentFiles: { [FILE]: { opening: "off" } } });
+	await pi.prompt("Fix it");
+	pi.writeAgentFile(FILE, { opening: "off", mode: "remove" });
+	await pi.prompt("Go on");
+	pi.writeAgentFile(FILE, '{ "opening": ');
+	await pi.prompt("And on");
+	expect(pi.requests.map(({ system }) => system.slice(0, 10))).toEqual(["When you r", "Help users", "Help users"]);
+});
+
+test("a slip in model-routing.json is reported once, whichever command comes first", async () => {
+	const pi = await startSession({ agentFiles: { "model-routing.json": {} } });
+	pi.writeAgentFile("model-routing.json", '{ "quota": ');
+	for (const text of ["/tiller budget", "Fix it"]) await pi.prompt(text);
+	expect(pi.notices.filter((notice) => notice.includes("the quota guard is off"))).toHaveLength(1);
 });
 
 test("path offers an editor, which reopens with the user's text until it parses", async () => {

@@ -65,7 +65,7 @@ test("doctor names each problem with its remedy, calls no model and exits 1", as
 	const { code, stderr } = await runPi(workspace, ["-p", "/tiller doctor"], { extensions: [PACKAGE, rival, force] });
 	for (const problem of [
 		/pi-deepseek-router .* does what pi-tiller does.*pi remove/,
-		/\/router:\d comes from/,
+		/\/router also comes from .*pi-deepseek-router/,
 		/subagent belongs to .*rival\.ts/,
 		/force\.ts has code that replaces the system prompt/,
 		/"enabled" is not a known key\. Mend/,
@@ -76,6 +76,7 @@ test("doctor names each problem with its remedy, calls no model and exits 1", as
 	]) {
 		expect(unwrapped(stderr)).toMatch(problem);
 	}
+	expect(stderr).not.toMatch(/✗[\s\S]*✓/);
 	expect([code, workspace.requests]).toEqual([1, []]);
 });
 

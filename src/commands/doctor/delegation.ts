@@ -2,7 +2,6 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { type Agent, readAgents } from "../../delegate/agents/agents.ts";
 import { modelsOf } from "../../delegate/agents/models.ts";
-import { messageOf } from "../../errors.ts";
 import { lendersOf } from "../../host/other-extensions.ts";
 import { oneLine } from "../../ui/say.ts";
 import type { Tiller } from "../tiller-state.ts";
@@ -38,15 +37,11 @@ function checkAgent(agent: Agent, { routing }: Tiller, ctx: ExtensionCommandCont
 function checkHooks({ pi, routing }: Tiller): Finding {
 	const subject = "other extensions' request hooks in subagents";
 	const { exemptExtensions } = routing.config;
-	try {
-		const lenders = lendersOf(pi, exemptExtensions);
-		const unknown = exemptExtensions.filter((name) => !lendersOf(pi, [name]).some(({ isExempt }) => isExempt));
-		const notes = [
-			...lenders.map(({ name, hooks, isExempt }) => `${name}: ${isExempt ? "exempt, so not run" : hooks.join(", ")}`),
-			...unknown.map((name) => `"exemptExtensions" names ${name}, but no extension with such hooks has that name.`),
-		];
-		return { subject, problems: [], notes: notes.length > 0 ? notes : ["none"] };
-	} catch (error) {
-		return { subject, problems: [messageOf(error)] };
-	}
+	const lenders = lendersOf(pi, exemptExtensions);
+	const unknown = exemptExtensions.filter((name) => !lendersOf(pi, [name]).some(({ isExempt }) => isExempt));
+	const notes = [
+		...lenders.map(({ name, hooks, isExempt }) => `${name}: ${isExempt ? "exempt, so not run" : hooks.join(", ")}`),
+		...unknown.map((name) => `"exemptExtensions" names ${name}, but no extension with such hooks has that name.`),
+	];
+	return { subject, problems: [], notes: notes.length > 0 ? notes : ["none"] };
 }

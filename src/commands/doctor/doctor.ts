@@ -8,14 +8,14 @@ import { checkDelegation } from "./delegation.ts";
 import { checkInstallation } from "./installation.ts";
 
 export async function run(tiller: Tiller, _args: string, ctx: ExtensionCommandContext): Promise<void> {
-	// What is checked is then both what the files say and what is in force.
-	await Promise.all([tiller.optimizer.refresh(), tiller.routing.refresh()]);
 	const findings = [
 		...(await checkInstallation(tiller, ctx)),
 		...(await checkConfiguration(tiller, ctx)),
 		...checkDelegation(tiller, ctx),
 	];
 	const count = findings.flatMap(({ problems }) => problems).length;
+	// A long report scrolls off the top of the terminal, so the problems come last.
+	findings.sort((a, b) => Math.sign(a.problems.length) - Math.sign(b.problems.length));
 	const lines = findings.flatMap(({ subject, problems, notes = [] }) => [
 		`${problems.length > 0 ? "✗" : "✓"} ${subject}`,
 		...[...problems, ...notes].map((text) => text.replace(/^/gm, "    ")),

@@ -16,7 +16,8 @@ import { oneLine, printable } from "../../ui/say.ts";
 import { BAND_WORDS } from "../footer.ts";
 import { openingNow } from "../opening-state.ts";
 import type { Tiller } from "../tiller-state.ts";
-import { spending, switches } from "./spending.ts";
+import { spending } from "./spending.ts";
+import { switches } from "./switches.ts";
 
 const LISTED_AGENTS = 6;
 const BAR_CELLS = 10;
@@ -31,21 +32,20 @@ const REPAIRS = {
 
 export async function statusText(tiller: Tiller, ctx: ExtensionCommandContext): Promise<string> {
 	const { routing, models } = tiller;
-	await routing.refresh();
 	const budget = (await models.budget(ctx)).status();
 	const { outages } = await models.selector();
 	const sections = {
 		Model: model(ctx),
 		Opening: opening(tiller, ctx),
-		Roles: roles(tiller, ctx),
 		Config: routing.problems.length > 0 ? ["model-routing.json has problems; see /tiller doctor"] : [],
 		Resting: outages.resting().map(restLine),
-		Quota: await quota(tiller, ctx),
-		Agents: agents(tiller, ctx),
-		Repairs: repairs(ctx),
 		Switches: switches(ctx),
 		Cost: spending(ctx),
 		Budget: budget.limit === undefined ? [] : [describeBudget(budget)],
+		Quota: await quota(tiller, ctx),
+		Repairs: repairs(ctx),
+		Roles: roles(tiller, ctx),
+		Agents: agents(tiller, ctx),
 	};
 	const rows = Object.entries(sections).flatMap(([title, lines]) =>
 		lines.flatMap((text) => printable(text).split("\n")).map((line, index) => [index === 0 ? title : "", line]),

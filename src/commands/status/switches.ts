@@ -1,12 +1,15 @@
 // The session's changes of model, and what the prompt cache that each one lost cost.
 import type { AssistantMessage } from "@earendil-works/pi-ai";
-import type { ModelRegistry, SessionEntry } from "@earendil-works/pi-coding-agent";
+import type { ExtensionContext, ModelRegistry, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { authorOf, isRealReply } from "../../branch/entries.ts";
 import { sameModel } from "../../config/model-ref.ts";
 import { promptTokens } from "../../models/usage.ts";
 import { isStateEntry, type RouteState } from "../../routing/route-state.ts";
+import { columns } from "../../ui/columns.ts";
 
-export interface Switch {
+const LISTED_SWITCHES = 5;
+
+interface Switch {
 	from: string;
 	to: string;
 	/** Absent when the user changed the model. */
@@ -17,7 +20,21 @@ export interface Switch {
 	lostCost: number;
 }
 
-export function switchesOn(branch: SessionEntry[], registry: ModelRegistry): Switch[] {
+export function switches(ctx: ExtensionContext): string[] {
+	const all = switchesOn(ctx.sessionManager.getBranch(), ctx.modelRegistry);
+	if (all.length === 0) return ["none"];
+	const dollars = (amount: number) => `$${amount.toFixed(4)}`;
+	const tokens = all.reduce((sum, { lostTokens }) => sum + lostTokens, 0).toLocaleString("en-US");
+	const cost = all.reduce((sum, { lostCost }) => sum + lostCost, 0);
+	const rows = all.slice(-LISTED_SWITCHES).map(({ from, to, route, lostCost }) => {
+		const why = route ? `${route.role}: ${route.passedOver[0] ?? route.why}` : "picked by hand";
+		return [dollars(lostCost), `${from} → ${to} (${why})`];
+	});
+	const cut = all.length > rows.length ? `; the last ${rows.length}:` : "";
+	return [`${all.length}, which lost ${tokens} cached tokens and cost ${dollars(cost)}${cut}`, columns(rows)];
+}
+
+function switchesOn(branch: SessionEntry[], registry: ModelRegistry): Switch[] {
 	const switches: Switch[] = [];
 	let previous: AssistantMessage | undefined;
 	/** The size of the prompt that staying would have read from the cache. */
