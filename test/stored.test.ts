@@ -64,7 +64,7 @@ test("a session stored by 0.1.0 opens whole", async () => {
 	const pi = await startSession({ workspace, sessionManager, model: "tiller/auto" });
 	for (const text of ["/router status", "/tiller status", "Plan the migration to Postgres"]) await pi.prompt(text);
 	expect(pi.notices[0]).toContain("control=react activeBand=react complexity=pending tools=core");
-	expect(pi.notices[1]).toMatch(/routine: verb "fix"[\s\S]*\(pinned\)[\s\S]*loops: 1[\s\S]*\$0\.5000.*acme\/worker/);
+	expect(pi.notices[1]).toMatch(/routine: verb "fix"[\s\S]*\$0\.5000.*acme\/worker[\s\S]*loops: 1[\s\S]*\(pinned\)/);
 	expect(pi.requests.map(isMinimal)).toEqual([true]);
 });
 

@@ -25,10 +25,10 @@ export function agents(tiller: Tiller, args: string, ctx: Context): void {
 	show(ctx, (id ? rows : rows.split("\n").map(cut).join("\n")) || NO_CHILDREN);
 }
 
-export function steer(tiller: Tiller, args: string, ctx: Context): void {
+export async function steer(tiller: Tiller, args: string, ctx: Context): Promise<void> {
 	const [name, text] = splitFirst(args);
 	const id = childNamed(tiller, text && name, "steer <id> <text>");
-	tiller.delegation.steer(id, text);
+	await tiller.delegation.tell(id, text, ctx);
 	show(ctx, `${id} will read that after its current turn.`);
 }
 

@@ -4,7 +4,7 @@ import { type Extension, type ExtensionCommandContext, VERSION } from "@earendil
 import { SUBAGENT_TOOL } from "../../delegate/parent.ts";
 import { loadedTwice } from "../../host/guard.ts";
 import { PACKAGE_DIR } from "../../host/package.ts";
-import { otherExtensions } from "../../host/parent-session.ts";
+import { parentSession } from "../../host/parent-session.ts";
 import { conflictOver } from "../../host/tools.ts";
 import { loadPreset, MISSING_PRESET, offerToGenerate } from "../../opening/dsh-preset.ts";
 import { EDITOR_TOOL } from "../../opening/session.ts";
@@ -19,7 +19,8 @@ const RETURNS_PROMPT = /(?:\breturn|=>)[\s(]*\{[^{}]{0,400}\bsystemPrompt\s*[:,}
 
 /** Pi's version is only shown: on one that is too old, the package stays off and says so. */
 export async function checkInstallation(tiller: Tiller, ctx: ExtensionCommandContext): Promise<Finding[]> {
-	const others = otherExtensions(tiller.pi);
+	const { extensions } = parentSession(tiller.pi).resourceLoader.getExtensions();
+	const others = extensions.filter(({ commands }) => !commands.has("tiller"));
 	const hasPreset = loadPreset() !== undefined || (await offerToGenerate(tiller.pi, ctx));
 	return [
 		{ subject: `Pi ${VERSION}`, problems: [] },
