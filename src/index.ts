@@ -36,7 +36,7 @@ export default async function tiller(pi: ExtensionAPI): Promise<void> {
 		routing,
 		models,
 		promptOptions: () => opening.promptOptions,
-		equipChild: (child, { isFork }) => equipChild(child, config, isFork),
+		equipChild: (child, options) => equipChild(child, config, options),
 	});
 	installCommands({ pi, optimizer, routing, opening, router, models, delegation, idleCopies });
 }

@@ -2,7 +2,7 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { matchesModel } from "./config/optimizer.ts";
 import { installOpening } from "./opening/install.ts";
-import type { OpeningHost, OpeningSession } from "./opening/session.ts";
+import type { OpeningHost, OpeningSession, ToolSite } from "./opening/session.ts";
 import { installRepair } from "./repair/install.ts";
 import { isAuto } from "./routing/route-state.ts";
 
@@ -12,9 +12,13 @@ export function equipParent(pi: ExtensionAPI, host: OpeningHost): OpeningSession
 	return opening;
 }
 
-export function equipChild(pi: ExtensionAPI, config: OpeningHost["config"], isFork: boolean): void {
+export function equipChild(
+	pi: ExtensionAPI,
+	config: OpeningHost["config"],
+	{ isFork, toolSite }: { isFork: boolean; toolSite: ToolSite },
+): void {
 	// A fork continues the parent's conversation, which has had its opening.
 	const openingConfig: typeof config = isFork ? () => ({ ...config(), opening: "off" }) : config;
-	installOpening(pi, { config: openingConfig, answering: ({ model }) => model });
+	installOpening(pi, { config: openingConfig, answering: ({ model }) => model, toolSite });
 	installRepair(pi, (model) => matchesModel(config(), model), { isChild: true });
 }
