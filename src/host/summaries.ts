@@ -3,11 +3,11 @@
 // Pi has no hook for them, so the provider is wrapped while a summary is written. Its requests are
 // known by their signal, which is that of the event before the summary. If Pi changes that, the
 // summary goes to its provider untouched.
-import { type Api, lazyStream, type Model } from "@earendil-works/pi-ai";
+import { type Api, lazyStream, type Model, type ModelThinkingLevel } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { sameModel } from "../config/model-ref.ts";
 import { wrapProvider } from "./provider-wrap.ts";
-import type { StreamLayer } from "./stream.ts";
+import type { ModelRequest, Send, StreamLayer } from "./stream.ts";
 
 /** `writer` gives the model that Pi is about to ask, or nothing to leave the summary alone. */
 export function streamSummariesThrough(
@@ -43,4 +43,13 @@ export function streamSummariesThrough(
 	// A /tree summary that fails has no event.
 	pi.on("agent_start", restore);
 	pi.on("session_shutdown", restore);
+}
+
+/** A summary's request for another model. The first one's key and headers must not go along. */
+export function redirected(request: ModelRequest, model: Model<Api>, thinking: ModelThinkingLevel) {
+	const { signal, sessionId, cacheRetention, timeoutMs, maxRetries, onPayload } = request.options;
+	const reasoning = thinking === "off" ? undefined : thinking;
+	const options = { signal, sessionId, cacheRetention, timeoutMs, maxRetries, onPayload, reasoning };
+	const send: Send = (it) => it.ctx.modelRegistry.streamSimple(it.model, it.context, it.options);
+	return { request: { ...request, model, options }, send };
 }

@@ -2,7 +2,7 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { formatModelId } from "../config/model-ref.ts";
 import type { RoutingConfig } from "../config/routing.ts";
-import { OUT_OF_BUDGET } from "../host/error-words.ts";
+import { ABORTED, OUT_OF_BUDGET } from "../host/error-words.ts";
 import { addStreamLayer } from "../host/stream.ts";
 import { fail, say } from "../ui/say.ts";
 import { chargesIn } from "./spending.ts";
@@ -14,7 +14,7 @@ export interface BudgetStatus {
 	/** In dollars. Absent when the session has no budget. */
 	limit: RoutingConfig["budget"];
 	spent: number;
-	/** Models that answered in this session at no stated price, so the budget cannot count them. */
+	/** Models that answered in this session with no price or no usage, so the budget cannot count them. */
 	unpriced: string[];
 }
 
@@ -75,9 +75,10 @@ export function installBudget(pi: ExtensionAPI, ctx: ExtensionContext, limitNow:
 		const { limit, spent } = status();
 		if (limit === undefined) return undefined;
 		if (limit === "unreadable")
-			return "The budget in model-routing.json is unreadable. Mend it, or use /tiller budget <n>.";
+			return `The budget in model-routing.json is unreadable, so the task is ${ABORTED}. Mend it, or use /tiller budget <n>.`;
+		if (spent < limit) return undefined;
 		const figures = `${formatDollars(spent)} of ${formatDollars(limit)}`;
-		return spent >= limit ? `${OUT_OF_BUDGET}: ${figures} spent. Raise it with /tiller budget <n>.` : undefined;
+		return `${OUT_OF_BUDGET}: ${figures} spent, so the task is ${ABORTED}. Raise it with /tiller budget <n>.`;
 	}
 
 	function warn(): void {
@@ -87,7 +88,8 @@ export function installBudget(pi: ExtensionAPI, ctx: ExtensionContext, limitNow:
 			if (!told.has(key)) say(ctx, `tiller: ${text}`, "warning");
 			told.add(key);
 		};
-		for (const model of unpriced) once(model, `${model} has no price, so the budget cannot count it`);
+		for (const model of unpriced)
+			once(model, `${model} has no price or reports no usage, so the budget cannot count it`);
 		if (spent < Number((limit * WARN_AT).toFixed(9)) || spent === 0) return;
 		const figures = `${formatDollars(spent)} of the ${formatDollars(limit)} budget is spent`;
 		if (spent < limit) once(`near ${limit}`, `${figures} (${Math.floor((100 * spent) / limit)}%)`);
@@ -108,7 +110,8 @@ export function installBudget(pi: ExtensionAPI, ctx: ExtensionContext, limitNow:
 	pi.on("session_tree", () => count(session.getEntries()));
 	pi.on("tool_execution_start", warn);
 	pi.on("agent_end", ({ messages }) => {
-		const [last, reason] = [messages.at(-1), refusal()];
+		const last = messages.at(-1);
+		const reason = refusal();
 		const wasRefused = reason && last?.role === "assistant" && last.stopReason === "error";
 		// JSON mode exits with 0 after a failed reply.
 		if (wasRefused && ctx.mode === "json") fail(ctx, reason);

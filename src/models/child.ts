@@ -3,13 +3,13 @@ import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import type { Usage } from "@earendil-works/pi-ai";
 import type { AgentSession, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { authorOf } from "../branch/entries.ts";
-import { formatModelRef, type ModelId, type ModelRef } from "../config/model-ref.ts";
+import { formatModelRef, type ModelId, type ModelRef, sameModel } from "../config/model-ref.ts";
 import { refuseRequests } from "./budget.ts";
 import { installFailover } from "./failover.ts";
 import { explain, type PassedOver } from "./reasons.ts";
 import type { UsableModel } from "./resolve.ts";
 import { type Needs, type Selection, type Shared, selectModel, sizeOf } from "./select.ts";
-import { isUsed } from "./usage.ts";
+import { isCharged } from "./usage.ts";
 
 const ENTRY = "the agent's file";
 
@@ -21,10 +21,8 @@ export interface ChildRequest {
 	signal?: AbortSignal;
 	/** The conversation that a forked or resumed child starts with. */
 	messages?: AgentMessage[];
-	/** For a fork, whose `messages` are not in its own transcript and so cannot be compacted. */
+	/** For a fork, which is of no use on a model that must compact it first. */
 	mustFit?: boolean;
-	/** Makes a provider's models usable in the child. */
-	connect(provider: string): void;
 	/** Gets the first model and each later one. `note` says why, if it is not the one asked for. */
 	onModel(ref: ModelRef, note?: string): void;
 }
@@ -40,7 +38,7 @@ export interface ChildModels {
 export async function chooseForChild(
 	parent: ExtensionAPI,
 	shared: Shared,
-	{ list, ctx: { modelRegistry: registry }, signal, messages = [], mustFit, connect, onModel }: ChildRequest,
+	{ list, ctx: { modelRegistry: registry }, signal, messages = [], mustFit, onModel }: ChildRequest,
 ): Promise<ChildModels | { problem: string }> {
 	const overBudget = () => shared.activeBudget()?.refusal();
 	const problem = overBudget();
@@ -58,14 +56,12 @@ export async function chooseForChild(
 	signal?.throwIfAborted();
 	const first = selection.chosen;
 	if (!first) return { problem: `no model could run it: ${explainAll(selection.passedOver)}` };
-	const inherited = mustFit ? messages : [];
 	let current = first;
 	let failure = (): string | undefined => undefined;
 	onModel(first.ref, noteOn(selection));
 
 	/** Stored at once, so that the footer and the budget also count a child that is still running. */
 	function charge({ provider, id }: ModelId, usage: Usage): void {
-		if (!isUsed(usage)) return;
 		parent.appendUsage({ kind: "subagent", provider, model: id, usage });
 		shared.activeBudget()?.warn();
 	}
@@ -77,27 +73,22 @@ export async function chooseForChild(
 				registry,
 				hasImage,
 				incumbent: current.ref,
-				size: () => sizeOf(pi, [...inherited, ...session.messages], ctx),
-				mustFit: inherited.length > 0,
+				size: () => sizeOf(pi, session.messages, ctx),
 				outage,
 				signal: ctx.signal,
 			});
 
-		async function follow(next: Selection): Promise<void> {
+		async function follow(next: Selection): Promise<undefined> {
 			selection = next;
 			if (!next.chosen) return;
 			const { model, ref } = next.chosen;
 			if (formatModelRef(ref) !== formatModelRef(current.ref)) onModel(ref, noteOn(next));
 			current = next.chosen;
-			if (session.model?.provider !== model.provider || session.model.id !== model.id) {
-				connect(model.provider);
-				await session.setModel(model);
-			}
+			if (!session.model || !sameModel(session.model, model)) await session.setModel(model);
 			session.setThinkingLevel(ref.thinking);
 		}
 
 		const failover = installFailover(pi, shared, {
-			registry: () => registry,
 			watches: () => true,
 			mayMove: () => true,
 			select,
@@ -110,15 +101,16 @@ export async function chooseForChild(
 		pi.on("turn_start", async (_event, ctx) => follow(await select(ctx, failover.outage)));
 		pi.on("message_end", ({ message }) => {
 			hasImage ||= showsImage(message);
-			if (message.role === "assistant") charge(authorOf(message), message.usage);
+			if (message.role === "assistant" && isCharged(message)) charge(authorOf(message), message.usage);
 		});
 		pi.on("session_before_compact", () => (refusal() ? { cancel: true } : undefined));
 		pi.on("session_compact", ({ compactionEntry: { usage } }) => usage && charge(current.ref, usage));
 
 		failure = () => {
-			const [last, failed] = [session.messages.findLast(({ role }) => role === "assistant"), failover.lastFault()];
-			if (last?.role !== "assistant" || last.stopReason !== "error") return undefined;
-			return failed ? giveUp([...selection.passedOver, failed]) : refusal();
+			const failed = failover.lastFailure();
+			if (failed) return giveUp([...selection.passedOver, failed]);
+			const last = session.messages.findLast((message) => message.role === "assistant");
+			return last?.stopReason === "error" ? refusal() : undefined;
 		};
 	}
 

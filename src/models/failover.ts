@@ -4,46 +4,51 @@
 // a failed reply is left out of the context and the run goes on without Pi's wait, and a failed
 // summary is sent to that model in its place.
 import type { Api, AssistantMessage, Model } from "@earendil-works/pi-ai";
-import { type ExtensionAPI, type ExtensionContext, SettingsManager } from "@earendil-works/pi-coding-agent";
-import { authorOf } from "../branch/entries.ts";
+import {
+	type ExtensionAPI,
+	type ExtensionContext,
+	type ModelRegistry,
+	SettingsManager,
+} from "@earendil-works/pi-coding-agent";
+import { authorOf, lastRealReply } from "../branch/entries.ts";
 import { giveUpCauseOf } from "../branch/given-up.ts";
 import { formatModelId, type ModelId, sameModel } from "../config/model-ref.ts";
-import { bringsRetry, reworded } from "../host/error-words.ts";
+import { ABORTED, bringsRetry, reworded } from "../host/error-words.ts";
 import { addStreamLayer, type ModelRequest, type ReplyEvents, type Send } from "../host/stream.ts";
-import { streamSummariesThrough } from "../host/summaries.ts";
-import { withoutJson } from "./fault.ts";
-import { explain, type Fault, faultWords, type Objection } from "./reasons.ts";
+import { redirected, streamSummariesThrough } from "../host/summaries.ts";
+import { loginFault } from "./fault.ts";
+import { explain, type Failure, type Fault, faultWords, type Objection } from "./reasons.ts";
 import type { UsableModel } from "./resolve.ts";
 import { isSpare, type Needs, type Selection, type Shared } from "./select.ts";
 import { type Ending, watchRequest } from "./watch.ts";
 
-const REFUSED = "The provider refused the content, so no other model was asked";
+const REFUSED = `The provider refused the content, so the task is ${ABORTED} and no other model is asked`;
 
 /** The side of a session that chooses its models. */
 export interface Chooser {
-	/** The parent's registry, which holds the logins. */
-	registry(ctx: ExtensionContext): Needs["registry"];
 	watches(model: ModelId, ctx: ExtensionContext): boolean;
 	/** False while the user has picked the model by hand. Its faults are then only recorded. */
 	mayMove(ctx: ExtensionContext): boolean;
 	/** The model that would answer now, given these outages. */
 	select(ctx: ExtensionContext, outage: Needs["outage"]): Promise<Selection>;
-	/** Called when the work goes on with this selection, before Pi decides whether to compact. */
-	onMove(move: Move, ctx: ExtensionContext): Promise<void> | void;
+	/**
+	 * Called when the work goes on with another model, before Pi decides whether to compact.
+	 * It may give the error that the failed reply is to show.
+	 */
+	onMove(move: Move, ctx: ExtensionContext): Promise<string | undefined> | string | undefined;
 }
 
 export interface Move {
-	failed: { kind: "failed"; model: ModelId; fault: Fault };
+	failed: Failure;
 	next: Selection & { chosen: UsableModel };
-	/** Replaces the error that the failed reply shows. Absent when a summary failed. */
-	setError?(text: string): void;
+	isSummary: boolean;
 }
 
 export interface Failover {
 	/** What this task's failures and the shared record hold against a model. */
 	outage: Needs["outage"];
-	/** The fault of the last reply, if it had one. */
-	lastFault(): Move["failed"] | undefined;
+	/** The failure of the last reply, unless it was none or a refusal on content. */
+	lastFailure(): Failure | undefined;
 }
 
 export function installFailover(pi: ExtensionAPI, shared: Shared, chooser: Chooser): Failover {
@@ -51,7 +56,7 @@ export function installFailover(pi: ExtensionAPI, shared: Shared, chooser: Choos
 	const failures = new Map<string, { kind: "failed" | "resting"; fault: Fault }>();
 	/** How the last request ended at the provider. Absent if it was cut, or never got there. */
 	let ending: Ending | undefined;
-	let lastFault: Move["failed"] | undefined;
+	let lastFailure: Failure | undefined;
 	let retries = 0;
 	let stopContinuing: (() => void) | undefined;
 
@@ -65,15 +70,15 @@ export function installFailover(pi: ExtensionAPI, shared: Shared, chooser: Choos
 	}
 
 	async function* watched(request: ModelRequest, send: Send): ReplyEvents {
-		const [{ model, ctx }, sentAt] = [request, Date.now()];
+		const { model, ctx } = request;
+		const sentAt = Date.now();
 		yield* watchRequest(request, send, {
-			guard: await shared.quota(chooser.registry(ctx)),
-			idleMs: settings().getHttpIdleTimeoutMs(),
-			providerRetries: settings().getProviderRetrySettings().maxRetries,
+			guard: await shared.quota(ctx.modelRegistry),
+			settings: settings(),
 			hasSpare: () => hasSpare(model, ctx),
-			onEnd(reply, seen) {
+			onEnd(seen) {
 				ending = seen;
-				if (seen.fault || reply.stopReason === "error") return;
+				if (seen.fault) return;
 				shared.outages.recordAnswer(model, sentAt);
 				failures.delete(formatModelId(model));
 				retries = 0;
@@ -81,53 +86,28 @@ export function installFailover(pi: ExtensionAPI, shared: Shared, chooser: Choos
 		});
 	}
 
-	function takeEnding(): Ending | undefined {
-		const seen = ending;
-		ending = undefined;
-		return seen;
-	}
-
-	/** Pi resolves a login before it calls the provider, so no stream sees a failed refresh. */
-	async function loginFault({ provider, id }: ModelId, ctx: ExtensionContext): Promise<Fault | undefined> {
-		const model = chooser.registry(ctx).find(provider, id);
-		const auth = model && (await chooser.registry(ctx).getApiKeyAndHeaders(model));
-		return auth?.ok === false ? { kind: "login", detail: withoutJson(auth.error) } : undefined;
-	}
-
-	async function faultBehind(reply: AssistantMessage, seen: Ending | undefined, ctx: ExtensionContext) {
-		const cause = giveUpCauseOf(reply);
-		if (cause) return cause === "empty" ? ({ kind: "empty", detail: "" } as const) : undefined;
-		return seen?.hadResponse ? seen.fault : ((await loginFault(authorOf(reply), ctx)) ?? seen?.fault);
-	}
-
-	/** Whether Pi would retry this reply. Once its retries are used up, no model gets a second try. */
-	function countRetry({ errorMessage = "" }: AssistantMessage): boolean {
+	/** Whether Pi would retry this error. Once its retries are used up, no model gets a second try. */
+	function countRetry(error: string): boolean {
 		const { enabled, maxRetries } = settings().getRetrySettings();
-		if (!enabled || !bringsRetry(errorMessage)) return false;
+		if (!enabled || !bringsRetry(error)) return false;
 		if (retries++ < maxRetries) return true;
 		for (const failure of failures.values()) failure.kind = "failed";
 		return false;
 	}
 
-	/** Puts the fault on record, and resolves to the model with which the work goes on, if any. */
-	async function moveOn(
-		{ provider, id }: ModelId,
-		fault: Fault,
-		ctx: ExtensionContext,
-		{ wouldRetry = false, setError }: { wouldRetry?: boolean; setError?: Move["setError"] } = {},
-	): Promise<UsableModel | undefined> {
-		const model = { provider, id };
+	/** Puts the failure on record, and resolves to the selection with which the work goes on, if any. */
+	async function nextAfter({ model, fault }: Failure, ctx: ExtensionContext, wouldRetry = false) {
 		shared.outages.record(model, fault);
 		if (!chooser.mayMove(ctx)) return undefined;
 		failures.set(formatModelId(model), { kind: wouldRetry ? "resting" : "failed", fault });
-		const next = await chooser.select(ctx, outage);
-		const { chosen, despite } = next;
+		const { chosen, ...reasons } = await chooser.select(ctx, outage);
+		if (!chosen) return undefined;
+		const next = { chosen, ...reasons };
 		// A doubtful model is still better than giving up, but not better than Pi's retry.
-		const isWorthTrying = !wouldRetry && despite[0]?.kind !== "failed";
-		if (!chosen || !(isWorthTrying || isSpare(next, chooser.registry(ctx).find(provider, id)))) return undefined;
+		const isWorthTrying = !wouldRetry && next.despite[0]?.kind !== "failed";
+		if (!isWorthTrying && !isSpare(next, ctx.modelRegistry.find(model.provider, model.id))) return undefined;
 		retries = 0;
-		await chooser.onMove({ failed: { kind: "failed", model, fault }, next: { ...next, chosen }, setError }, ctx);
-		return chosen;
+		return next;
 	}
 
 	/** Pi rebuilds the context for each of these handlers, so they exist only after a fault. */
@@ -144,49 +124,67 @@ export function installFailover(pi: ExtensionAPI, shared: Shared, chooser: Choos
 	}
 
 	/** Resolves to the reply as its reader should see it. */
-	async function afterFailed(reply: AssistantMessage, seen: Ending | undefined, ctx: ExtensionContext) {
-		const [model, error] = [authorOf(reply), reply.errorMessage ?? ""];
-		const fault = await faultBehind(reply, seen, ctx);
-		if (!fault) {
-			const isRefused = seen?.isRefusal && chooser.mayMove(ctx);
-			return isRefused ? reworded(reply, [`${REFUSED}: ${withoutJson(error)}`, `${REFUSED}.`]) : reply;
+	async function afterFailed(reply: AssistantMessage, fault: Fault, ctx: ExtensionContext) {
+		const error = reply.errorMessage ?? "";
+		if (fault.kind === "refusal") {
+			return chooser.mayMove(ctx) ? reworded(reply, [`${REFUSED}: ${fault.detail}`, `${REFUSED}.`]) : reply;
 		}
-		lastFault = { kind: "failed", model, fault };
-		const wouldRetry = countRetry(reply);
-		const wordings = [fault.detail, `The model ${faultWords(fault)}.`];
-		if (await moveOn(model, fault, ctx, { wouldRetry, setError: (text) => wordings.unshift(text) })) {
+		const failed = failureOf(authorOf(reply), fault);
+		lastFailure = failed;
+		if (fault.kind === "overflow") return reply;
+
+		const wouldRetry = countRetry(error);
+		const next = await nextAfter(failed, ctx, wouldRetry);
+		if (next) {
+			const shown = await chooser.onMove({ failed, next, isSummary: false }, ctx);
 			continueRun();
-			return reworded(reply, wordings);
+			return reworded(reply, [shown ?? fault.detail, `The model ${faultWords(fault)}.`]);
 		}
 		if (wouldRetry || !chooser.mayMove(ctx)) return reply;
 		const barer = [fault, { ...fault, status: undefined }, { kind: fault.kind, detail: "" }];
-		const explained = barer.map((fault) => explain({ kind: "failed", model, fault }));
+		const explained = barer.map((fault) => explain({ ...failed, fault }));
 		return reworded(reply, explained, bringsRetry(error));
+	}
+
+	async function moveSummary(model: ModelId, fault: Fault, ctx: ExtensionContext): Promise<UsableModel | undefined> {
+		const holder = lastRealReply(ctx.sessionManager)?.message;
+		// Pi does not shorten a summary's request for a small spare, so that one's overflow moves too.
+		const isOwnOverflow = fault.kind === "overflow" && holder && sameModel(authorOf(holder), model);
+		if (isOwnOverflow || fault.kind === "refusal") return undefined;
+		const failed = failureOf(model, fault);
+		const next = await nextAfter(failed, ctx);
+		if (next) await chooser.onMove({ failed, next, isSummary: true }, ctx);
+		return next?.chosen;
 	}
 
 	async function summaryWriter(ctx: ExtensionContext): Promise<Model<Api> | undefined> {
 		let writer = chooser.mayMove(ctx) ? (await chooser.select(ctx, outage)).chosen : undefined;
 		while (writer) {
-			const fault = await loginFault(writer.ref, ctx);
+			const fault = await loginFault(writer.ref, ctx.modelRegistry);
 			if (!fault) break;
-			writer = await moveOn(writer.ref, fault, ctx);
+			writer = await moveSummary(writer.ref, fault, ctx);
 		}
 		return writer?.model;
 	}
 
 	/** Pi chooses a model once for a summary, which can take several requests. */
 	async function* summarize(request: ModelRequest, send: Send): ReplyEvents {
-		const { ctx, options } = request;
+		const { ctx } = request;
 		const { chosen } = await chooser.select(ctx, outage);
-		const spare = chosen && !sameModel(chosen.ref, request.model) ? chosen : undefined;
-		const toSpare: Send = (it) => chooser.registry(ctx).streamSimple(it.model, it.context, it.options);
-		const events = spare ? watched(redirected(request, spare), toSpare) : watched(request, send);
-		for await (const event of events) {
+		const isMoved = chosen && !sameModel(chosen.ref, request.model);
+		const attempt = isMoved ? redirected(request, chosen.model, chosen.ref.thinking) : { request, send };
+		for await (const event of watched(attempt.request, attempt.send)) {
 			if (event.type !== "done" && event.type !== "error") continue;
 			const fault = takeEnding()?.fault;
-			const next = fault && !options.signal?.aborted && (await moveOn(spare?.ref ?? request.model, fault, ctx));
+			const next = fault && (await moveSummary(attempt.request.model, fault, ctx));
 			return next ? yield* summarize(request, send) : yield event;
 		}
+	}
+
+	function takeEnding(): Ending | undefined {
+		const seen = ending;
+		ending = undefined;
+		return seen;
 	}
 
 	function forgetTask(): void {
@@ -201,19 +199,23 @@ export function installFailover(pi: ExtensionAPI, shared: Shared, chooser: Choos
 		if (message.role === "user") forgetTask();
 		if (message.role !== "assistant") return undefined;
 		const seen = takeEnding();
-		lastFault = undefined;
+		lastFailure = undefined;
 		stopContinuing?.();
 		if (message.stopReason !== "error" || !chooser.watches(authorOf(message), ctx)) return undefined;
-		return { message: await afterFailed(message, seen, ctx) };
+		const fault = await faultBehind(message, seen, ctx.modelRegistry);
+		return fault && { message: await afterFailed(message, fault, ctx) };
 	});
 	pi.on("agent_settled", forgetTask);
-	return { outage, lastFault: () => lastFault };
+	return { outage, lastFailure: () => lastFailure };
 }
 
-/** The same request for another model. The first one's key and headers must not go along. */
-function redirected(request: ModelRequest, { model, ref }: UsableModel): ModelRequest {
-	const { signal, sessionId, cacheRetention, timeoutMs, maxRetries, onPayload } = request.options;
-	const reasoning = ref.thinking === "off" ? undefined : ref.thinking;
-	const options = { signal, sessionId, cacheRetention, timeoutMs, maxRetries, onPayload, reasoning };
-	return { ...request, model, options };
+/** Undefined when the run was ended on our side: by the repairs, the budget or the router. */
+async function faultBehind(reply: AssistantMessage, seen: Ending | undefined, registry: ModelRegistry) {
+	const cause = giveUpCauseOf(reply);
+	if (cause) return cause === "empty" ? ({ kind: "empty", detail: "" } as const) : undefined;
+	return seen?.hadResponse ? seen.fault : ((await loginFault(authorOf(reply), registry)) ?? seen?.fault);
+}
+
+function failureOf({ provider, id }: ModelId, fault: Fault): Failure {
+	return { kind: "failed", model: { provider, id }, fault };
 }

@@ -11,17 +11,22 @@ import { lazy } from "../lazy.ts";
 import type { QuotaGuard } from "../quota/guard.ts";
 import { sayProblems } from "../ui/say.ts";
 import type { Budget } from "./budget.ts";
+import type { ChildModels, ChildRequest } from "./child.ts";
 import type { Shared } from "./select.ts";
-import type { Selector } from "./selector.ts";
 
 const loadBudget = lazy(() => import("./budget.ts"));
-const loadQuota = lazy(() => import("./quota.ts"));
+const loadQuota = lazy(() => import("../quota/guard.ts"));
 
 const BUDGET_ENTRY = "tiller-budget";
 
 /** Dollars for this session, whatever the config says. Absent means that it has no budget. */
 interface SessionBudget {
 	dollars?: number;
+}
+
+export interface Selector extends Shared {
+	/** A child's first model and the means to move it later, or why it cannot start. */
+	forChild(request: ChildRequest): Promise<ChildModels | { problem: string }>;
 }
 
 export interface Models extends Omit<Shared, "outages"> {
@@ -38,15 +43,21 @@ export function installModels(pi: ExtensionAPI, routing: ConfigFile<RoutingConfi
 	const limit = () => (own ? own.dollars : routing.config.budget);
 
 	const models: Models = {
-		selector: lazy(async () => (await import("./selector.ts")).createSelector(pi, models)),
+		selector: lazy(async () => {
+			const { chooseForChild } = await import("./child.ts");
+			const { createOutages } = await import("./outages.ts");
+			const shared = { ...models, outages: createOutages() };
+			return { ...shared, forChild: (request: ChildRequest) => chooseForChild(pi, shared, request) };
+		}),
 		async quota(registry) {
 			if (routing.config.pools.length === 0 && !guarded) return undefined;
-			const { guardFor } = await loadQuota();
+			const { createQuotaGuard } = await loadQuota();
 			const { pools } = routing.config;
 			// An edit of another key must not lose the readings.
 			if (guarded?.pools !== JSON.stringify(pools)) {
 				guarded?.guard.dispose();
-				guarded = pools.length > 0 ? { pools: JSON.stringify(pools), guard: guardFor(pools, registry) } : undefined;
+				guarded =
+					pools.length > 0 ? { pools: JSON.stringify(pools), guard: createQuotaGuard(pools, registry) } : undefined;
 			}
 			return guarded?.guard;
 		},

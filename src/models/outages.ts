@@ -14,6 +14,9 @@ const DAY_MS = 24 * 60 * 60_000;
 const DEFAULT_REST_MS = 5 * 60_000;
 const LONGEST_REST_MS = 7 * DAY_MS;
 
+/** These may come from the request itself, so the next task asks the model again. */
+const OF_ONE_TASK: Fault["kind"][] = ["rejected", "empty", "overflow"];
+
 /** Pi loads an extension afresh for /new and /reload, so a module's own variable would be lost. */
 const RESTS = Symbol.for("pi-tiller.rests");
 const kept = globalThis as { [RESTS]?: Record<string, Map<string, Outage>> };
@@ -44,7 +47,7 @@ export function createOutages(): Outages {
 	kept[RESTS][file] ??= new Map();
 	const rests = kept[RESTS][file];
 
-	const stillHolds = ({ model, fault, setup }: Outage) => setup === setupOf(model, fault);
+	const stillHolds = ({ model, setup }: Outage) => setup === setupOf(model);
 	const isResting = (outage: Outage) => Date.now() < outage.until && stillHolds(outage);
 
 	function toMend(): Outage[] {
@@ -68,11 +71,10 @@ export function createOutages(): Outages {
 
 	return {
 		record(model, fault) {
-			// These may come from the request itself, so the next task asks the model again.
-			if (fault.kind === "rejected" || fault.kind === "empty") return;
+			if (OF_ONE_TASK.includes(fault.kind)) return;
 			const at = Date.now();
 			const until = Math.min(fault.resetsAt ?? at + DEFAULT_REST_MS, at + LONGEST_REST_MS);
-			const outage = { model, fault, at, until, setup: setupOf(model, fault) };
+			const outage = { model, fault, at, until, setup: setupOf(model) };
 			rests.set(formatModelId(model), outage);
 			if (remedyFor(fault, model, "")) store(model, outage);
 		},
@@ -90,9 +92,8 @@ export function createOutages(): Outages {
 	};
 }
 
-/** A digest of models.json's revision and, if the user can mend the fault, of the provider's login. */
-function setupOf(model: ModelId, fault: Fault): string {
-	const login = remedyFor(fault, model, "") && readStoredCredential(model.provider);
-	const setup = JSON.stringify([revisionOf(join(getAgentDir(), "models.json")), login]);
+/** A digest of models.json's revision and the provider's login. */
+function setupOf({ provider }: ModelId): string {
+	const setup = JSON.stringify([revisionOf(join(getAgentDir(), "models.json")), readStoredCredential(provider)]);
 	return createHash("sha256").update(setup).digest("hex");
 }

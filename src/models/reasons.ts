@@ -15,6 +15,8 @@ const FAULT_WORDS = {
 	silent: "went silent",
 	empty: "gave two empty replies",
 	rejected: "rejected the request",
+	overflow: "cannot hold the conversation",
+	refusal: "refused the content",
 };
 
 /** A request that failed at the provider. */
@@ -38,6 +40,8 @@ export type Objection =
 	| { kind: "resting"; fault: Fault };
 
 export type PassedOver = Objection & { model: ModelId };
+
+export type Failure = PassedOver & { kind: "failed" };
 
 /** What a line has left of 80 columns beside its margins and "tiller: ". */
 const LINE_COLUMNS = 70;

@@ -1,5 +1,4 @@
 // Picks the model for a request from a list. Every rule about who may answer is here.
-
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import type { Api, Model } from "@earendil-works/pi-ai";
 import {
@@ -65,13 +64,7 @@ export async function selectModel(list: ModelRef[], shared: Shared, needs: Needs
 	const { registry, freshness = "recent", signal } = needs;
 	const guard = await shared.quota(registry);
 	const reasons: PassedOver[] = [];
-	const unfit: { chosen: UsableModel; despite: PassedOver[] }[] = [];
-	/** One reason for each other model: its worst, among those that set it apart from the chosen one. */
-	const others = (best?: (typeof unfit)[number]) =>
-		reasons
-			.filter(({ model }) => !best || !sameModel(model, best.chosen.ref))
-			.filter(({ kind }) => kind !== "vision" || !best?.despite.some((own) => own.kind === kind))
-			.filter(({ model }, at, all) => all.findIndex((it) => sameModel(it.model, model)) === at);
+	let best: Omit<Selection, "passedOver"> = { despite: [] };
 
 	function resolve(ref: ModelRef): UsableModel | undefined {
 		const resolved = resolveModel(ref, registry);
@@ -89,13 +82,21 @@ export async function selectModel(list: ModelRef[], shared: Shared, needs: Needs
 		const chosen = diversion ? resolve(diversion.fallback) : listed;
 		if (!chosen) continue;
 		const despite = objectionsTo(chosen, needs);
-		if (despite.length === 0) return { chosen, despite, passedOver: others({ chosen, despite }) };
 		reasons.push(...despite);
-		const overflows = despite.some((it) => it.kind === "window" && it.tokens > it.window);
-		if (!(needs.mustFit && overflows)) unfit.push({ chosen, despite });
+		if (needs.mustFit && despite.some((it) => it.kind === "window" && it.tokens > it.window)) continue;
+		if (!best.chosen || gravity(...despite) < gravity(...best.despite)) best = { chosen, despite };
+		if (despite.length === 0) break;
 	}
-	const [best] = unfit.toSorted((a, b) => gravity(...a.despite) - gravity(...b.despite));
-	return { despite: [], ...best, passedOver: others(best) };
+	return { ...best, passedOver: againstOthers(reasons, best) };
+}
+
+/** One reason for each other model: its worst, among those that set it apart from the chosen one. */
+function againstOthers(reasons: PassedOver[], { chosen, despite }: Omit<Selection, "passedOver">): PassedOver[] {
+	const isBlindToo = despite.some(({ kind }) => kind === "vision");
+	return reasons
+		.filter(({ model }) => !chosen || !sameModel(model, chosen.ref))
+		.filter(({ kind }) => !(kind === "vision" && isBlindToo))
+		.filter(({ model }, at, all) => all.findIndex((it) => sameModel(it.model, model)) === at);
 }
 
 /** Whether the chosen model is as good as this one, so that there is no need to wait for it. */
@@ -117,7 +118,8 @@ function objectionsTo({ model, ref }: UsableModel, needs: Needs): PassedOver[] {
 	const objections = [needs.outage(ref)];
 	if (needs.hasImage && !model.input.includes("image")) objections.push({ kind: "vision" });
 	if (needs.size && !(needs.incumbent && sameModel(needs.incumbent, ref))) {
-		const [{ tokens, reserve }, window] = [needs.size(), model.contextWindow];
+		const { tokens, reserve } = needs.size();
+		const window = model.contextWindow;
 		if (tokens + Math.min(reserve, window / 2) > window) objections.push({ kind: "window", tokens, window });
 	}
 	return objections

@@ -4,7 +4,7 @@ import type { Usage } from "@earendil-works/pi-ai";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { authorOf } from "../branch/entries.ts";
 import { formatModelId, type ModelId } from "../config/model-ref.ts";
-import { addUsage, isUsed } from "./usage.ts";
+import { addUsage, isCharged, isUsed } from "./usage.ts";
 
 interface Charge {
 	/** Summaries and tools do not say which model they used. */
@@ -12,14 +12,14 @@ interface Charge {
 	usage: Usage;
 }
 
-/** What an entry cost. Usage of nothing is left out. */
+/** What an entry cost. An answer is listed even if its provider reported no usage. */
 export function chargesIn(entry: SessionEntry): Charge[] {
 	const charge = (to: Charge["to"], usage?: Usage) => (usage && isUsed(usage) ? [{ to, usage }] : []);
-	if (entry.type === "usage") return charge({ provider: entry.provider, id: entry.model }, entry.usage);
+	if (entry.type === "usage") return [{ to: { provider: entry.provider, id: entry.model }, usage: entry.usage }];
 	if (entry.type === "compaction" || entry.type === "branch_summary") return charge("summaries", entry.usage);
 	if (entry.type !== "message") return [];
 	const { message } = entry;
-	if (message.role === "assistant") return charge(authorOf(message), message.usage);
+	if (message.role === "assistant") return isCharged(message) ? [{ to: authorOf(message), usage: message.usage }] : [];
 	if (message.role !== "toolResult") return [];
 	const byModel = message.toolName === "subagent" ? oldChildrensCharges(message.details) : [];
 	return byModel.length > 0 ? byModel : charge(`the ${message.toolName} tool`, message.usage);
@@ -37,7 +37,7 @@ function oldChildrensCharges(details: unknown): Charge[] {
 export function spendingByModel(entries: readonly SessionEntry[]): Record<string, Usage> {
 	const byModel: Record<string, Usage> = {};
 	for (const { to, usage } of entries.flatMap(chargesIn)) {
-		addUsage(byModel, typeof to === "string" ? to : formatModelId(to), usage);
+		if (isUsed(usage)) addUsage(byModel, typeof to === "string" ? to : formatModelId(to), usage);
 	}
 	return byModel;
 }

@@ -1,5 +1,5 @@
 // Sums and figures of token usage.
-import type { Usage } from "@earendil-works/pi-ai";
+import type { AssistantMessage, Usage } from "@earendil-works/pi-ai";
 
 export function totalUsage(usages: Usage[]): Usage {
 	const sum = (pick: (usage: Usage) => number) => usages.reduce((total, usage) => total + pick(usage), 0);
@@ -37,4 +37,9 @@ export function isUsed(usage: Usage): boolean {
 
 export function formatDollars(amount: number): string {
 	return `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;
+}
+
+/** A failed reply costs something only if it says so. An answer does, whatever it says. */
+export function isCharged({ stopReason, usage }: AssistantMessage): boolean {
+	return isUsed(usage) || (stopReason !== "error" && stopReason !== "aborted");
 }

@@ -1,9 +1,10 @@
 // Watches one request at the provider: its status, its quota readings, its silence and its ending.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AssistantMessage, ProviderResponse, SimpleStreamOptions } from "@earendil-works/pi-ai";
+import type { SettingsManager } from "@earendil-works/pi-coding-agent";
 import type { ModelRequest, ReplyEvents, Send } from "../host/stream.ts";
 import type { QuotaGuard } from "../quota/guard.ts";
-import { faultOf, isContentRefusal, responseIn } from "./fault.ts";
+import { faultOf, responseIn } from "./fault.ts";
 import type { Fault } from "./reasons.ts";
 
 /** A wait this short costs less than the prompt cache that a move would lose. */
@@ -11,29 +12,27 @@ const LONGEST_WAIT_MS = 5000;
 
 export interface Ending {
 	fault?: Fault;
-	isRefusal: boolean;
 	hadResponse: boolean;
 }
 
 export interface Watch {
 	guard?: QuotaGuard;
-	/** Pi's idle timeout. 0 turns it off. */
-	idleMs: number;
-	/** The retries that Pi's settings allow inside one request. A spare makes them needless. */
-	providerRetries?: number;
+	settings: SettingsManager;
 	hasSpare(): Promise<boolean>;
 	/** Called once, unless the request is aborted or a layer above cuts it. */
-	onEnd(reply: AssistantMessage, ending: Ending): void;
+	onEnd(ending: Ending): void;
 }
 
 export async function* watchRequest(request: ModelRequest, send: Send, watch: Watch, mayWait = true): ReplyEvents {
 	const { model, options } = request;
+	const idleMs = watch.settings.getHttpIdleTimeoutMs();
+	const retriesByItself = Boolean(watch.settings.getProviderRetrySettings().maxRetries);
 	const silence = new AbortController();
 	let response: ProviderResponse | undefined;
 	const watched: SimpleStreamOptions = {
 		...options,
 		signal: AbortSignal.any([silence.signal, ...(options.signal ? [options.signal] : [])]),
-		maxRetries: watch.providerRetries && (await watch.hasSpare()) ? 0 : options.maxRetries,
+		maxRetries: retriesByItself && (await watch.hasSpare()) ? 0 : options.maxRetries,
 		onResponse(received, from) {
 			observe(received);
 			return options.onResponse?.(received, from);
@@ -47,7 +46,7 @@ export async function* watchRequest(request: ModelRequest, send: Send, watch: Wa
 	};
 	// Pi's own timer counts bytes, so keep-alive comments hold it off. This one counts events.
 	const giveUp = async () => (await watch.hasSpare()) && silence.abort();
-	const idle = watch.idleMs > 0 ? setTimeout(giveUp, watch.idleMs) : undefined;
+	const idle = idleMs > 0 ? setTimeout(giveUp, idleMs) : undefined;
 
 	function observe(received: ProviderResponse): void {
 		response = received;
@@ -55,8 +54,10 @@ export async function* watchRequest(request: ModelRequest, send: Send, watch: Wa
 	}
 
 	function faultIn(reply: AssistantMessage): Fault | undefined {
-		if (reply.stopReason === "aborted") return { kind: "silent", detail: `nothing for ${watch.idleMs / 1000} s` };
-		return reply.stopReason === "error" ? faultOf(reply, response) : undefined;
+		if (reply.stopReason !== "error" && reply.stopReason !== "aborted") return undefined;
+		return silence.signal.aborted
+			? { kind: "silent", detail: `nothing for ${idleMs / 1000} s` }
+			: faultOf(reply, response);
 	}
 
 	try {
@@ -74,9 +75,10 @@ export async function* watchRequest(request: ModelRequest, send: Send, watch: Wa
 				await sleep(Math.max(0, wait), undefined, { signal: options.signal });
 				return yield* watchRequest(request, send, watch, false);
 			}
-			watch.onEnd(reply, { fault, isRefusal: isContentRefusal(reply, response), hadResponse: response !== undefined });
-			if (fault?.kind !== "silent") return yield event;
-			const errorMessage = `The provider sent ${fault.detail}.`;
+			watch.onEnd({ fault, hadResponse: response !== undefined });
+			if (reply.stopReason !== "aborted") return yield event;
+			// The user did not abort, so to Pi this must be a failure.
+			const errorMessage = silence.signal.aborted ? `The provider sent ${fault?.detail}.` : reply.errorMessage;
 			return yield { type: "error", reason: "error", error: { ...reply, stopReason: "error", errorMessage } };
 		}
 	} finally {

@@ -7,10 +7,10 @@ import { type ModelId, type ModelRef, sameModel } from "../config/model-ref.ts";
 import type { QuotaPool } from "../config/quota.ts";
 import { DEFAULT_TIMING, type Timing } from "./poller.ts";
 import { type Freshness, type PoolReport, watchPool } from "./pool-watch.ts";
-import type { QuotaHost } from "./read-pool.ts";
+import type { Keys } from "./read-pool.ts";
 import { readCodexEvent, readHeaders } from "./sources/headers.ts";
 
-export type { PoolReport, QuotaHost };
+export type { PoolReport };
 
 export interface Diversion extends Pick<PoolReport, "reason" | "readable" | "usedPercent"> {
 	fallback: ModelRef;
@@ -26,8 +26,6 @@ export interface CheckOptions {
 export interface QuotaGuard {
 	/** Undefined means go ahead. A model that no pool manages causes no request. */
 	check(model: ModelId, options?: CheckOptions): Promise<Diversion | undefined>;
-	/** Starts the readings that a `recent` check of this model will need. */
-	warm(model: ModelId): void;
 	/** Feeds a reply's headers to the `headers` pools that manage the model. */
 	observe(model: ModelId, headers: Record<string, string>): void;
 	/** The same for each event of a reply's stream. */
@@ -38,12 +36,8 @@ export interface QuotaGuard {
 	dispose(): void;
 }
 
-export function createQuotaGuard(pools: QuotaPool[], host: QuotaHost, timing: Partial<Timing> = {}): QuotaGuard {
-	const clocked = {
-		credentials: async (provider: string) => host.credentials(provider),
-		now: () => host.now?.() ?? Date.now(),
-	};
-	const watches = pools.map((pool) => watchPool(pool, clocked, { ...DEFAULT_TIMING, ...timing }));
+export function createQuotaGuard(pools: QuotaPool[], keys: Keys, timing: Partial<Timing> = {}): QuotaGuard {
+	const watches = pools.map((pool) => watchPool(pool, keys, { ...DEFAULT_TIMING, ...timing }));
 	const watching = (model: ModelId) =>
 		watches.filter(({ pool }) => pool.managedModels.some((managed) => sameModel(managed, model)));
 
@@ -71,15 +65,12 @@ export function createQuotaGuard(pools: QuotaPool[], host: QuotaHost, timing: Pa
 				listener?.[Symbol.dispose]();
 			}
 		},
-		warm(model) {
-			for (const watch of watching(model)) void watch.report("recent");
-		},
 		observe(model, headers) {
-			for (const watch of watching(model)) watch.observe?.(model, readHeaders(headers, clocked.now()));
+			for (const watch of watching(model)) watch.observe?.(model, readHeaders(headers));
 		},
 		observeEvent(model, event) {
 			if ((event as { type?: unknown } | null)?.type !== "codex.rate_limits") return;
-			for (const watch of watching(model)) watch.observe?.(model, readCodexEvent(event, clocked.now()));
+			for (const watch of watching(model)) watch.observe?.(model, readCodexEvent(event));
 		},
 		report: (freshness = "fresh") => Promise.all(watches.map((watch) => watch.report(freshness))),
 		dispose() {

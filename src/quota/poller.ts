@@ -29,11 +29,7 @@ export interface Poller {
 
 const STOPPED: Reading = { unreadable: "the quota guard has stopped" };
 
-export function createPoller(
-	read: (signal: AbortSignal) => Promise<Reading>,
-	now: () => number,
-	timing: Timing,
-): Poller {
+export function createPoller(read: (signal: AbortSignal) => Promise<Reading>, timing: Timing): Poller {
 	let last: { reading: Reading; at: number } | undefined;
 	let flight: { reading: Promise<Reading>; stop(outcome: Reading): void } | undefined;
 	let poll: NodeJS.Timeout | undefined;
@@ -42,10 +38,10 @@ export function createPoller(
 
 	async function readUntilCurrent(signal: AbortSignal): Promise<Reading> {
 		// A source that has just stayed stale through all the waits is not waited for again.
-		const staysStale = last && isStale(last.reading, last.at) && now() - last.at < timing.pollMs;
+		const staysStale = last && isStale(last.reading, last.at) && Date.now() - last.at < timing.pollMs;
 		let reading = await read(signal);
 		for (const wait of staysStale ? [] : timing.rereadMs) {
-			if (!isStale(reading, now())) break;
+			if (!isStale(reading)) break;
 			await delay(wait, undefined, { signal });
 			reading = await read(signal);
 		}
@@ -62,7 +58,7 @@ export function createPoller(
 			request.abort();
 			clearTimeout(deadline);
 			flight = undefined;
-			last = { reading, at: now() };
+			last = { reading, at: Date.now() };
 			resolve(reading);
 		};
 		const silence = { unreadable: `no answer within ${timing.timeoutMs / 1000} s` };
@@ -73,9 +69,9 @@ export function createPoller(
 	}
 
 	function keepWarm(): void {
-		usedAt = now();
+		usedAt = Date.now();
 		poll ??= setInterval(() => {
-			if (now() - usedAt < timing.idleMs) return void fresh();
+			if (Date.now() - usedAt < timing.idleMs) return void fresh();
 			clearInterval(poll);
 			poll = undefined;
 		}, timing.pollMs).unref();
@@ -87,8 +83,8 @@ export function createPoller(
 		if (!last) return fresh();
 		const { reading, at } = last;
 		const failed = faultIn(reading, at) !== undefined;
-		if (!failed && faultIn(reading, now())) return fresh();
-		if (flight || Math.abs(now() - at) < timing.reuseMs) return reading;
+		if (!failed && faultIn(reading)) return fresh();
+		if (flight || Math.abs(Date.now() - at) < timing.reuseMs) return reading;
 		const next = fresh();
 		return failed ? Promise.race([next, delay(timing.graceMs, reading, { ref: false })]) : reading;
 	}

@@ -2,7 +2,7 @@
 import { formatModelId, type ModelId } from "../config/model-ref.ts";
 import type { QuotaPool } from "../config/quota.ts";
 import { createPoller, type Timing } from "./poller.ts";
-import { type QuotaHost, readPool } from "./read-pool.ts";
+import { type Keys, readPool } from "./read-pool.ts";
 import type { Balance, Figures, Reading, UsageWindow } from "./reading.ts";
 import { type ReplyReading, stillCurrent } from "./sources/headers.ts";
 import { faultIn, judge, type Verdict } from "./verdict.ts";
@@ -27,15 +27,15 @@ export interface PoolWatch {
 	dispose?(): void;
 }
 
-export function watchPool(pool: QuotaPool, host: Required<QuotaHost>, timing: Timing): PoolWatch {
+export function watchPool(pool: QuotaPool, keys: Keys, timing: Timing): PoolWatch {
 	if (pool.source !== "headers") {
-		const poller = createPoller((signal) => readPool(pool, host, signal), host.now, timing);
-		const report = async (freshness: Freshness) => reportOn(pool, await poller[freshness](), host.now());
+		const poller = createPoller((signal) => readPool(pool, keys, signal), timing);
+		const report = async (freshness: Freshness) => reportOn(pool, await poller[freshness]());
 		return { pool, report, dispose: poller.dispose };
 	}
 	let shared: Figures | undefined;
 	const ofModel = new Map<string, Figures | undefined>();
-	const reportOf = (seen?: Figures) => reportOn(pool, seen && stillCurrent(seen, host.now()), host.now());
+	const reportOf = (seen?: Figures) => reportOn(pool, seen && stillCurrent(seen));
 	return {
 		pool,
 		async report(_freshness, model) {
@@ -50,12 +50,10 @@ export function watchPool(pool: QuotaPool, host: Required<QuotaHost>, timing: Ti
 }
 
 /** With no reading a request goes through, since its reply is the only way to get one. */
-function reportOn(pool: QuotaPool, reading: Reading | undefined, now: number): PoolReport {
+function reportOn(pool: QuotaPool, reading: Reading | undefined): PoolReport {
 	const { windows = [], balances = [] } = reading && !("unreadable" in reading) ? reading : {};
-	const verdict = reading
-		? judge(reading, pool, now)
-		: { allow: true, reason: "no current reading; a reply brings one" };
-	return { pool, label: labelOf(pool), windows, balances, readable: !reading || !faultIn(reading, now), ...verdict };
+	const verdict = reading ? judge(reading, pool) : { allow: true, reason: "no current reading; a reply brings one" };
+	return { pool, label: labelOf(pool), windows, balances, readable: !reading || !faultIn(reading), ...verdict };
 }
 
 function labelOf(pool: QuotaPool): string {

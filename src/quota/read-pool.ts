@@ -1,4 +1,5 @@
 // Asks a pool's source for a reading, with the provider's key where the source needs one.
+import type { ModelRegistry } from "@earendil-works/pi-coding-agent";
 import type { QuotaPool } from "../config/quota.ts";
 import { getJson } from "./get-json.ts";
 import type { Reading } from "./reading.ts";
@@ -7,12 +8,8 @@ import { readGateway } from "./sources/gateway.ts";
 import { cachedTime } from "./sources/gateway-cache.ts";
 import { openrouterUrl, readOpenrouter } from "./sources/openrouter.ts";
 
-export interface QuotaHost {
-	/** A provider's configured base URL and its own key. Never asked for a gateway or headers pool. */
-	credentials(provider: string): Promise<{ baseUrl?: string; apiKey?: string } | undefined>;
-	/** Defaults to `Date.now`. */
-	now?(): number;
-}
+/** The part of Pi's registry that holds providers' keys. A gateway or headers pool never uses it. */
+export type Keys = Pick<ModelRegistry, "getAll" | "getApiKeyAndHeaders">;
 
 const KEYED_SOURCES = {
 	deepseek: { url: deepseekUrl, read: readDeepseek },
@@ -21,7 +18,7 @@ const KEYED_SOURCES = {
 
 export async function readPool(
 	pool: Exclude<QuotaPool, { source: "headers" }>,
-	host: Required<QuotaHost>,
+	keys: Keys,
 	signal: AbortSignal,
 ): Promise<Reading> {
 	if (pool.source === "gateway") {
@@ -32,11 +29,13 @@ export async function readPool(
 			cachePath ? cachedTime(cachePath, account, plan.windows, signal) : undefined,
 		);
 	}
-	// The host's error is dropped, since it may quote the command or the text that holds the key.
-	const { baseUrl, apiKey } = (await host.credentials(pool.provider).catch(() => undefined)) ?? {};
-	if (!apiKey) return { unreadable: `there is no key for the provider "${pool.provider}"` };
+	// Resolved as for a model request. Pi's error is dropped, since it may quote the key or its command.
+	const model = keys.getAll().find(({ provider }) => provider === pool.provider);
+	const auth = model && (await keys.getApiKeyAndHeaders(model));
+	if (!auth?.ok || !auth.apiKey) return { unreadable: `there is no key for the provider "${pool.provider}"` };
+	const baseUrl = auth.baseUrl ?? model?.baseUrl;
 	if (!baseUrl || !URL.canParse(baseUrl)) return { unreadable: `the provider "${pool.provider}" has no base URL` };
 	const source = KEYED_SOURCES[pool.source];
-	const reply = await getJson(source.url(baseUrl), signal, apiKey);
-	return "unreadable" in reply ? reply : source.read(reply.json, host.now());
+	const reply = await getJson(source.url(baseUrl), signal, auth.apiKey);
+	return "unreadable" in reply ? reply : source.read(reply.json);
 }

@@ -16,7 +16,7 @@ export interface Verdict {
 }
 
 /** Why a reading can't be relied on at this time, if it can't. */
-export function faultIn(reading: Reading, now: number): string | undefined {
+export function faultIn(reading: Reading, now = Date.now()): string | undefined {
 	if ("unreadable" in reading) return `the quota is unreadable: ${reading.unreadable}`;
 	const ages = reading.readAt.map((time) => now - time);
 	if (ages.some((age) => age < -CLOCK_SKEW_MS)) return "the quota reading is dated in the future";
@@ -24,13 +24,13 @@ export function faultIn(reading: Reading, now: number): string | undefined {
 	return isStale(reading, now) ? `the quota reading is stale: ${Math.floor(oldest / 60_000)} minutes old` : undefined;
 }
 
-export function isStale(reading: Reading, now: number): boolean {
+export function isStale(reading: Reading, now = Date.now()): boolean {
 	return "readAt" in reading && reading.readAt.some((time) => now - time > STALE_AFTER_MS);
 }
 
 /** Allows only on a current reading that is within the limit. */
-export function judge(reading: Reading, limit: Limit, now: number): Verdict {
-	const fault = faultIn(reading, now);
+export function judge(reading: Reading, limit: Limit): Verdict {
+	const fault = faultIn(reading);
 	if (fault) return { allow: false, reason: fault };
 	const { windows, balances, refusal } = reading as Figures;
 	if (refusal) return { allow: false, reason: refusal };

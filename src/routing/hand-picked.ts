@@ -44,7 +44,7 @@ export function adviseOnHandPicked(pi: ExtensionAPI, config: () => RoutingConfig
 
 	pi.on("agent_start", (_event, ctx) => void checkQuota(ctx));
 	pi.on("agent_settled", (_event, ctx) => {
-		const failed = isAuto(ctx) ? undefined : failover.lastFault();
+		const failed = isAuto(ctx) ? undefined : failover.lastFailure();
 		if (failed) nameSpare(ctx, failed, spareFor(failed.model, config()));
 		else void checkQuota(ctx);
 	});
@@ -55,7 +55,8 @@ export function adviseOnHandPicked(pi: ExtensionAPI, config: () => RoutingConfig
 
 /** Says so, and returns true, if this message is planning and the plan role names another model. */
 export function adviseOnPlanning(text: string, { roles }: RoutingConfig, ctx: ExtensionContext): boolean {
-	const [{ model }, plan = []] = [ctx, roles?.plan];
+	const { model } = ctx;
+	const plan = roles?.plan ?? [];
 	if (!model || !plan[0] || isAuto(ctx) || plan.some((ref) => sameModel(ref, model))) return false;
 	if (classify(text).work !== "plan") return false;
 	say(ctx, `tiller: this looks like planning; your plan role is ${formatModelRef(plan[0])}`);

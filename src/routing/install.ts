@@ -34,7 +34,8 @@ export function installRouting(pi: ExtensionAPI, routing: ConfigFile<RoutingConf
 
 	async function router(): Promise<Router> {
 		offerAuto();
-		const [{ createRouter }, selector] = [await loadRouter(), await models.selector()];
+		const { createRouter } = await loadRouter();
+		const selector = await models.selector();
 		loaded ??= createRouter(pi, () => routing.config, selector);
 		return loaded;
 	}
@@ -44,7 +45,8 @@ export function installRouting(pi: ExtensionAPI, routing: ConfigFile<RoutingConf
 		if (!isAuto(ctx)) return;
 		await router();
 		const guard = await models.quota(ctx.modelRegistry);
-		for (const model of Object.values(routing.config.roles ?? {}).flat()) guard?.warm(model);
+		for (const model of Object.values(routing.config.roles ?? {}).flat())
+			void guard?.check(model, { freshness: "recent" });
 	}
 
 	offerAuto();

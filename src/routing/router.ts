@@ -28,7 +28,6 @@ export function createRouter(pi: ExtensionAPI, config: () => RoutingConfig, shar
 	let announced: ModelRef | undefined;
 
 	const failover = installFailover(pi, shared, {
-		registry: (ctx) => ctx.modelRegistry,
 		watches: (model, ctx) => isAuto(ctx) || spareFor(model, config()) !== undefined,
 		mayMove: isAuto,
 		select: (ctx, outage) => pick(currentAssignment(ctx), ctx, ctx.signal, outage),
@@ -50,29 +49,31 @@ export function createRouter(pi: ExtensionAPI, config: () => RoutingConfig, shar
 		return state ? { ...state, isNew: false } : assignByRules(ctx, config());
 	}
 
-	/** A summary is not routed again, so its move is announced here. So is any move in the terminal. */
-	function announceMove({ failed, next, setError }: Move, ctx: ExtensionContext): void {
-		const [{ ref }, entry] = [next.chosen, `roles.${currentAssignment(ctx).role}`];
+	/** The terminal always shows a failed reply's error, so that is made the one line where it can be. */
+	function announceMove({ failed, next, isSummary }: Move, ctx: ExtensionContext): string | undefined {
+		const { ref } = next.chosen;
+		const entry = `roles.${currentAssignment(ctx).role}`;
 		const text = fitLine((name) => `${name(ref)} takes over: ${name(failed.model)} ${briefly(failed, entry)}`);
-		// The terminal always shows a failed reply's error, so that becomes the one line.
 		const error = fitLine(
 			(name) => `${name(failed.model)} ${briefly(failed, entry, false)}; ${ABORTED}, trying ${name(ref)}`,
 		);
-		if (setError && (ctx.mode !== "tui" || bringsRetry(error))) return;
-		setError?.(error);
-		addNote(pi, ctx, { kind: "fallback", text, ...(setError && { isHidden: true }) });
+		const isToldByError = !isSummary && !bringsRetry(error);
+		addNote(pi, ctx, { kind: "fallback", text, isHidden: isToldByError });
 		announced = ref;
+		return isToldByError ? error : undefined;
 	}
 
 	return {
 		async route({ reason, signal }, ctx) {
 			const overBudget = shared.activeBudget()?.refusal();
 			if (overBudget) throw new Error(overBudget);
-			const [state, isSummary] = [routeStateOf(ctx.sessionManager), reason === "direct"];
+			const state = routeStateOf(ctx.sessionManager);
+			const isSummary = reason === "direct";
 			// A summary belongs to the work that it sums up, whatever the user has just asked.
 			const assignment = isSummary ? currentAssignment(ctx) : await assignRequest(pi, ctx, config(), signal);
 			const selection = await pick(assignment, ctx, signal);
-			const [{ chosen }, passedOver] = [selection, explainAll(selection, assignment)];
+			const { chosen } = selection;
+			const passedOver = explainAll(selection, assignment);
 			if (!chosen) {
 				const cause = passedOver.join("; ") || "model-routing.json names no valid one";
 				throw new Error(`tiller/auto has no model for the ${assignment.role} role: ${cause}.`);

@@ -5,7 +5,7 @@ import { agentFile, delegating } from "../support/agents.ts";
 import { runPi } from "../support/cli.ts";
 import { calling } from "../support/server.ts";
 import { startSession, testWorkspace } from "../support/session.ts";
-import { addProviders, SPARE, TASK, WORKER } from "./support.ts";
+import { addProviders, SIDES, SPARE, startSide, TASK, WORKER } from "./support.ts";
 
 /** A reply of an acme model that costs this much, with no `total_tokens`. */
 const costing = (dollars, more) => ({
@@ -97,6 +97,12 @@ test("a model with no price is named once", async () => {
 	const pi = await startSession({ model: "home/llama", workspace });
 	for (const text of [TASK, TASK]) await pi.prompt(text);
 	expect(pi.notices).toEqual([expect.stringContaining("home/llama has no price")]);
+});
+
+test.each(SIDES)("a model that reports no usage is named, through %s", async (side) => {
+	const pi = await startSide(side, [WORKER], { config: { budget: 1 } });
+	await pi.run({ worker: [{ text: "Done.", usage: {} }] });
+	expect(pi.notices()).toEqual([expect.stringContaining("acme/worker has no price or reports no usage")]);
 });
 
 test("children count while they run, once each, and stop with their parent", async () => {

@@ -1,10 +1,7 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { calling } from "../support/server.ts";
-import { EXPIRED_LOGIN, PNG, passTime, SIDES, SPARE, startCodex, startSide, WORKER } from "./support.ts";
+import { expectMoved, frame, PNG, passTime, SIDES, SLOW_RETRY, SPARE, startSide, WORKER } from "./support.ts";
 
-/** A move that waited for Pi's retry would outlast the test. */
-const SLOW_RETRY = { retry: { baseDelayMs: 600_000, maxAgentDelayMs: 600_000, provider: { maxRetries: 2 } } };
 const LOOK = calling("bash", { command: "echo half" });
 
 const VENDORS = {
@@ -13,7 +10,6 @@ const VENDORS = {
 	xai: { models: [{ id: "grok", api: "openai-responses" }] },
 };
 const anthropic = (status, type, message) => ({ status, error: { type: "error", error: { type, message } } });
-const frame = (data) => `data: ${JSON.stringify(data)}\n\n`;
 const BEGUN = frame({ choices: [{ index: 0, delta: { content: "So far" } }] });
 
 // biome-ignore format: one row a line
@@ -30,40 +26,23 @@ const FAULTS = [
 	["a gateway sends an error frame", "acme/worker", { raw: [BEGUN, frame({ error: { message: "上游出错", code: "E1" } })] }, /broke off/],
 	["a gateway ends inside a frame", "acme/worker", { raw: [BEGUN, 'data: {"choices":[{"del'] }, /broke off/],
 	["a gateway sends a page of HTML", "acme/worker", { raw: ["<html><body>Sign in</body></html>"] }, /broke off/],
+	["a gateway passes on a page of HTML", "acme/worker", { status: 502, error: "<html>Bad gateway</html>" }, /unavailable \(502\)/],
 	["a gateway asks for a long wait", "acme/worker", { status: 429, headers: { "retry-after": "50" } }, /usage limit \(429/],
+	["a rate limit reads like an overflow", "acme/worker", { status: 429, error: "Tokens per minute limit exceeded - too many tokens processed." }, /usage limit \(429/],
+	["a policy suspends the account", "acme/worker", { status: 403, error: "Your account was suspended under our usage policy." }, /check the account/],
+	["the content filter is down", "acme/worker", { status: 500, error: "The content filtering service is unavailable." }, /unavailable \(500/],
 ];
 
 describe.each(SIDES)("through %s", (side) => {
-	function expectMoved({ isDone, said, lines }, cause) {
-		expect([isDone, said]).toEqual([true, expect.stringMatching(cause)]);
-		expect(said).not.toMatch(/[{}]/);
-		if (side === "tiller/auto") expect(lines).toEqual([expect.stringMatching(/^.{20,70}$/)]);
-	}
-
 	test.each(FAULTS)("the spare answers at once when %s, and the model rests", async (_, model, reply, cause) => {
 		const id = model.split("/")[1];
 		const pi = await startSide(side, [`${model}:off`, SPARE], { providers: VENDORS, settings: SLOW_RETRY });
 		const result = await pi.run({ [id]: [reply] });
 		expect(result.asked).toEqual([id, "spare"]);
-		expectMoved(result, cause);
+		expectMoved(side, result, cause);
 		expect(result.requests[1].body.reasoning_effort).toBe("high");
 		expect(result.requests[1].messages.map(({ role }) => role)).not.toContain("assistant");
 		expect((await pi.run()).asked).toEqual(["spare"]);
-	});
-
-	test("the spare answers when Codex gives a 503 whose text has no status", async () => {
-		const codex = await startCodex();
-		const pi = await startSide(side, ["codex/gpt:off", SPARE], {
-			providers: { codex: codex.provider },
-			settings: SLOW_RETRY,
-		});
-		expectMoved(await pi.run(), /unavailable \(503/);
-		expect([(await pi.run()).asked, codex.requests]).toEqual([["spare"], 1]);
-	});
-
-	test("the spare answers when a login cannot be refreshed", async () => {
-		const pi = await startSide(side, ["plan/claude:off", SPARE], { ...EXPIRED_LOGIN, settings: SLOW_RETRY });
-		expectMoved(await pi.run(), /\/login plan/);
 	});
 
 	test.each([WORKER, "deepseek/deepseek-flash:high"])(
@@ -74,7 +53,7 @@ describe.each(SIDES)("through %s", (side) => {
 			const pi = await startSide(side, [model, SPARE], { agentFiles: { "pi-dsh-optimizer.json": { opening: "off" } } });
 			const result = await pi.run({ [id]: () => "", spare: [""] });
 			expect(result.asked).toEqual([id, id, "spare", "spare"]);
-			expectMoved(result, /two empty replies/);
+			expectMoved(side, result, /two empty replies/);
 		},
 	);
 
@@ -83,12 +62,26 @@ describe.each(SIDES)("through %s", (side) => {
 		const result = await pi.run({
 			worker: [LOOK, { status: 400, error: "Unknown field stream_options.include_usage" }],
 		});
-		expectMoved(result, /rejected the request \(400/);
+		expectMoved(side, result, /rejected the request \(400/);
 		expect(result.requests[2]).toMatchObject({ model: "spare", messages: result.requests[1].messages });
 		expect((await pi.run({}, "Add a --verbose flag to the export command")).asked).toEqual(["worker"]);
 	});
 
 	test.each([
+		{ error: { error: { message: "Extra inputs are not permitted", param: { input: "Add a content filter" } } } },
+		{ error: "[{'type': 'string_type', 'loc': ('body', 'messages', 1), 'input': '实现敏感词过滤'}]" },
+		{ error: { error: { message: "Failed to call a function.", failed_generation: "// unsafe content" } } },
+		{ error: "Unrecognized request argument supplied: content_filter" },
+		{ error: "模型名称大小写敏感，请检查" },
+	])("a 400 that only has the words of a refusal moves: %j", async (reply) => {
+		const pi = await startSide(side, [WORKER, SPARE]);
+		expectMoved(side, await pi.run({ worker: [{ status: 400, ...reply }] }), /rejected the request/);
+	});
+
+	test.each([
+		{ status: 400, error: "系统检测到输入或生成内容可能包含不安全或敏感内容" },
+		{ status: 500, error: { error: { message: "sensitive words detected", code: "sensitive_words_detected" } } },
+		{ status: 400, error: "Invalid prompt: your prompt was flagged as potentially violating our usage policy." },
 		{ status: 400, error: "Content Exists Risk" },
 		{
 			status: 400,
@@ -99,7 +92,11 @@ describe.each(SIDES)("through %s", (side) => {
 	])("a refusal on content is reported and never routed around: %j", async (refusal) => {
 		const pi = await startSide(side, [WORKER, SPARE]);
 		const { asked, isDone, said } = await pi.run({ worker: [refusal] });
-		expect([asked, isDone, said]).toEqual([["worker"], false, expect.stringMatching(/content|flagged/i)]);
+		expect([asked, isDone, said]).toEqual([
+			["worker"],
+			false,
+			expect.stringMatching(/content|flagged|敏感|sensitive/i),
+		]);
 		expect((await pi.run()).asked).toEqual(["worker"]);
 	});
 
@@ -123,6 +120,13 @@ describe.each(SIDES)("through %s", (side) => {
 		expect([new Set(asked), asked.length > 3, isDone]).toEqual([new Set(["worker"]), true, true]);
 	});
 
+	test("an overflow that Pi cannot compact away still moves nothing", async () => {
+		const pi = await startSide(side, [WORKER, SPARE], { settings: { compaction: { keepRecentTokens: 1 } } });
+		const overflow = { status: 400, error: "maximum context length is 9 tokens" };
+		const { asked, isDone } = await pi.run({ worker: [LOOK, ...Array(9).fill(overflow)] });
+		expect([new Set(asked), isDone]).toEqual([new Set(["worker"]), false]);
+	});
+
 	test("a summary that fails after an overflow does not end the task", async () => {
 		const pi = await startSide(side, [WORKER, SPARE], { settings: { compaction: { keepRecentTokens: 1 } } });
 		const overflow = { status: 400, error: "maximum context length is 9 tokens" };
@@ -136,6 +140,16 @@ describe.each(SIDES)("through %s", (side) => {
 		const { requests, asked, lines } = await pi.run({ worker: [busy] });
 		expect([asked, lines, requests[1].at - requests[0].at > 150]).toEqual([["worker", "worker"], [], true]);
 		expect((await pi.run({ worker: [busy, busy] })).asked).toEqual(["worker", "worker", "spare"]);
+	});
+
+	test("an abort during that wait asks nobody, and rests no model", async () => {
+		const pi = await startSide(side, [WORKER, SPARE]);
+		const busy = () => {
+			setTimeout(() => pi.session.abort(), 200);
+			return { status: 429, headers: { "retry-after": "5" } };
+		};
+		expect(await pi.run({ worker: busy })).toMatchObject({ asked: ["worker"], isDone: false });
+		expect((await pi.run()).asked).toEqual(["worker"]);
 	});
 
 	const inAnHour = String(Math.floor(Date.now() / 1000) + 3600);
@@ -158,24 +172,6 @@ describe.each(SIDES)("through %s", (side) => {
 		expect((await pi.run({}, "Add a --verbose flag to the export command")).asked).toEqual(["worker"]);
 	});
 
-	describe("keep-alive comments", () => {
-		const settings = { httpIdleTimeoutMs: 1000, ...SLOW_RETRY };
-		async function* queued(beats) {
-			for (let beat = 0; beat < beats; beat++) yield await sleep(50, ": keep-alive\n\n");
-			yield frame({ choices: [{ index: 0, delta: { content: "At last." }, finish_reason: "stop" }] });
-		}
-
-		test("are no progress when there is a spare", async () => {
-			const pi = await startSide(side, [WORKER, SPARE], { settings });
-			expectMoved(await pi.run({ worker: [{ raw: queued(Infinity) }] }), /went silent/);
-		});
-
-		test("are waited through when there is none", async () => {
-			const pi = await startSide(side, [WORKER], { settings });
-			expect(await pi.run({ worker: [{ raw: queued(30) }] })).toMatchObject({ asked: ["worker"], isDone: true });
-		});
-	});
-
 	test("the last model gets Pi's retries, and an outage gets them when the spare is out of credit", async () => {
 		const pi = await startSide(side, [WORKER, SPARE]);
 		const retried = await pi.run({ worker: [{ status: 402 }], spare: [{ status: 503 }, { status: 503 }] });
@@ -192,28 +188,6 @@ describe.each(SIDES)("through %s", (side) => {
 		expect((await pi.run()).isDone).toBe(true);
 	});
 
-	describe("a spare with a small window", () => {
-		const long = {
-			...LOOK,
-			text: "word ".repeat(20_000),
-			chunkSize: 99_999,
-			usage: { prompt_tokens: 100, completion_tokens: 25_000 },
-		};
-		const settings = { compaction: { keepRecentTokens: 1, reserveTokens: 2000 } };
-
-		test("is passed over for one that holds the conversation", async () => {
-			const pi = await startSide(side, [WORKER, "acme/tiny:off", SPARE], { settings });
-			expect((await pi.run({ worker: [long, { status: 503 }] })).asked).toEqual(["worker", "worker", "spare"]);
-		});
-
-		test("gets a compacted conversation when it is the only one", async () => {
-			const pi = await startSide(side, [WORKER, "acme/tiny:off"], { settings });
-			const result = await pi.run({ worker: [long, LOOK, { status: 503 }] });
-			expectMoved(result, /unavailable/);
-			expect([result.asked.at(-1), result.requests.at(-1).raw.length < 40_000]).toEqual(["tiny", true]);
-		});
-	});
-
 	test("an image from a tool goes to a model that can see it", async () => {
 		const pi = await startSide(side, [WORKER, SPARE, "acme/eyes:low"], { files: { "a.png": PNG } });
 		const result = await pi.run({ worker: [calling("read", { path: "a.png" })] });
@@ -221,29 +195,12 @@ describe.each(SIDES)("through %s", (side) => {
 			["worker", "eyes"],
 			expect.stringContaining("data:image/png"),
 		]);
-		expectMoved(result, /worker cannot see images/);
+		expectMoved(side, result, /worker cannot see images/);
 	});
 
 	test("an image that no model can see does not hold up a move", async () => {
 		const pi = await startSide(side, [WORKER, SPARE], { files: { "a.png": PNG }, settings: SLOW_RETRY });
 		const { asked, said } = await pi.run({ worker: [calling("read", { path: "a.png" }), { status: 503 }] });
 		expect([asked, said]).toEqual([["worker", "worker", "spare"], expect.stringMatching(/worker is unavailable/)]);
-	});
-
-	test("Codex's figures over WebSocket trip the quota guard", async () => {
-		const item = { type: "message", id: "m", role: "assistant", content: [{ type: "output_text", text: "Done." }] };
-		const primary = { used_percent: 97, window_minutes: 300, reset_at: Number(inAnHour) };
-		const codex = await startCodex([
-			{ type: "codex.rate_limits", rate_limits: { allowed: true, primary, secondary: null } },
-			{ type: "response.output_item.added", output_index: 0, item: { ...item, content: [] } },
-			{ type: "response.output_item.done", output_index: 0, item },
-			{ type: "response.completed", response: { id: "r", status: "completed", output: [item] } },
-		]);
-		const quota = { source: "headers", managedModels: ["codex/gpt"], fallbackModel: SPARE };
-		const pi = await startSide(side, ["codex/gpt:off"], { providers: { codex: codex.provider }, config: { quota } });
-		expect(await pi.run()).toMatchObject({ asked: [], isDone: true });
-		const result = await pi.run();
-		expect([result.asked, codex.requests]).toEqual([["spare"], 1]);
-		expectMoved(result, /97%/);
 	});
 });

@@ -2,8 +2,9 @@
 import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { onTestFinished, vi } from "vitest";
+import { expect, onTestFinished, vi } from "vitest";
 import { agentFile, delegating } from "../support/agents.ts";
+import { startRpc } from "../support/cli.ts";
 import { startSession, testWorkspace } from "../support/session.ts";
 
 export const SIDES = ["tiller/auto", "a child"];
@@ -29,8 +30,9 @@ export function addProviders(workspace, added = {}) {
 /**
  * `run(replies)` sends one task. `replies` has a list of replies, or a function, for each model id.
  * It resolves to the models asked, whether the task finished, and what was said about its models.
+ * With `inCli`, Pi is the real CLI in RPC mode, and not a session in this process.
  */
-export async function startSide(side, list, { config, providers, ...options } = {}) {
+export async function startSide(side, list, { config, providers, inCli, ...options } = {}) {
 	const isAuto = side === "tiller/auto";
 	const agentFiles = {
 		"model-routing.json": { ...(isAuto && { roles: { routine: list } }), ...config },
@@ -39,29 +41,42 @@ export async function startSide(side, list, { config, providers, ...options } = 
 	};
 	const workspace = await testWorkspace({ ...options, agentFiles });
 	addProviders(workspace, providers);
-	const pi = await startSession({ ...options, workspace, model: isAuto ? side : `acme/${PARENT}` });
+	const model = isAuto ? side : `acme/${PARENT}`;
+	const pi = await (inCli ? startCli(workspace, model) : startInProcess({ ...options, workspace, model }));
 
 	async function run(replies = {}, task = TASK) {
-		const [requestsBefore, notesBefore] = [pi.requests.length, pi.notes().length];
+		const [requestsBefore, noticesBefore] = [workspace.requests.length, pi.notices().length];
 		const parent = [delegating({ agent: "worker", task })];
-		pi.server.script = (request) => {
+		workspace.server.script = (request) => {
 			if (request.model === PARENT) return parent.shift() ?? "Noted.";
 			const script = replies[request.model];
 			return typeof script === "function" ? script(request) : (script?.shift() ?? "Done.");
 		};
 		await pi.prompt(task);
-		const requests = pi.requests.slice(requestsBefore).filter(({ model }) => model && model !== PARENT);
+		const requests = workspace.requests.slice(requestsBefore).filter(({ model }) => model && model !== PARENT);
 		const asked = requests.map(({ model }) => model);
+		const messages = await pi.messages();
 		if (!isAuto) {
-			const { isError, content } = pi.toolResults().at(-1);
+			const { isError, content } = messages.findLast(({ role }) => role === "toolResult");
 			return { requests, asked, isDone: !isError, said: content[0].text, lines: [] };
 		}
-		const notes = pi.notes().slice(notesBefore);
-		const lines = notes.filter(({ kind }) => kind === "fallback" || kind === "route").map(({ text }) => text);
-		const { stopReason, errorMessage = "" } = pi.session.messages.at(-1);
-		return { requests, asked, isDone: stopReason === "stop", said: [...lines, errorMessage].join("\n"), lines };
+		const notices = pi.notices().slice(noticesBefore);
+		const lines = notices.filter((text) => text.includes("takes over")).map((text) => text.replace("tiller: ", ""));
+		const { stopReason, errorMessage = "" } = messages.at(-1);
+		return { requests, asked, isDone: stopReason === "stop", said: [...notices, errorMessage].join("\n"), lines };
 	}
-	return { ...pi, run };
+	return { ...workspace, ...pi, run };
+}
+
+async function startInProcess(options) {
+	const { session, prompt, notices } = await startSession(options);
+	return { session, prompt, notices: () => notices, messages: () => session.messages };
+}
+
+export function startCli(workspace, model, args = []) {
+	const pi = startRpc(workspace, args, { model });
+	onTestFinished(pi.stop);
+	return { ...pi, messages: async () => (await pi.send({ type: "get_messages" })).data.messages };
 }
 
 export function passTime(seconds) {
@@ -101,21 +116,30 @@ export async function startCodex(events) {
 	return codex;
 }
 
-/** Options for a session whose provider `plan` has a login that expired and cannot be refreshed. */
+/** Agent files that add a provider, `plan`, whose login has expired and cannot be refreshed. */
 export const EXPIRED_LOGIN = {
-	agentFiles: { "auth.json": { plan: { type: "oauth", access: "old", refresh: "old", expires: 1 } } },
-	factories: [
-		(pi) =>
-			pi.registerProvider("plan", {
-				baseUrl: "http://127.0.0.1:1",
-				api: "anthropic-messages",
-				models: [{ id: "claude", name: "Claude", input: ["text"], contextWindow: 200_000, maxTokens: 8000, cost: {} }],
-				oauth: {
-					name: "Plan",
-					login: () => Promise.reject(new Error("not scripted")),
-					refreshToken: () => Promise.reject(new Error('400 {"error": "invalid_grant"}')),
-					getApiKey: ({ access }) => access,
-				},
-			}),
-	],
+	"auth.json": { plan: { type: "oauth", access: "old", refresh: "old", expires: 1 } },
+	"extensions/plan.ts": `export default (pi) => pi.registerProvider("plan", {
+		baseUrl: JSON.parse(require("node:fs").readFileSync(__dirname + "/../models.json")).providers.acme.baseUrl,
+		api: "anthropic-messages",
+		models: [{ id: "claude", name: "Claude", input: ["text"], contextWindow: 200000, maxTokens: 8000, cost: {} }],
+		oauth: {
+			name: "Plan",
+			login: () => Promise.reject(new Error("not scripted")),
+			refreshToken: () => Promise.reject(new Error('400 {"error": "invalid_grant"}')),
+			getApiKey: ({ access }) => access,
+		},
+	});`,
 };
+
+/** A move that waited for Pi's retry would outlast the test. */
+export const SLOW_RETRY = { retry: { baseDelayMs: 600_000, maxAgentDelayMs: 600_000, provider: { maxRetries: 2 } } };
+
+export const frame = (data) => `data: ${JSON.stringify(data)}\n\n`;
+
+/** The task finished, and its reader was told the cause: under tiller/auto, in one short line. */
+export function expectMoved(side, { isDone, said, lines }, cause) {
+	expect([isDone, said]).toEqual([true, expect.stringMatching(cause)]);
+	expect(said).not.toMatch(/[{}]/);
+	if (side === "tiller/auto") expect(lines).toEqual([expect.stringMatching(/^.{20,70}$/)]);
+}

@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { parseQuota } from "../../src/config/quota.ts";
 import { account, FALLBACK, gateway, guardFor, hang, list, MANAGED, MINUTE, MODELS, PLAN, serve } from "./support.ts";
 
@@ -13,7 +13,6 @@ const PATIENT = { timeoutMs: 60 * MINUTE, graceMs: 1 };
 describe("a fresh check", () => {
 	it("asks nothing about an unmanaged model", async () => {
 		const { guard, server } = await gateway(LOW);
-		guard.warm(FALLBACK);
 		expect(await guard.check(FALLBACK)).toBeUndefined();
 		expect(server.requests).toEqual([]);
 	});
@@ -37,8 +36,7 @@ describe("a fresh check", () => {
 
 	it("gives up on a silent server or a silent key lookup", async () => {
 		expect(await (await gateway(hang, {}, { timeoutMs: 20 })).reason()).toContain("no answer within");
-		const credentials = () => new Promise<undefined>(hang);
-		const { reason } = guardFor({ ...MODELS, source: "openrouter" }, { credentials }, { timeoutMs: 20 });
+		const { reason } = guardFor({ ...MODELS, source: "openrouter" }, () => new Promise(hang), { timeoutMs: 20 });
 		expect(await reason()).toContain("no answer within");
 	});
 
@@ -72,7 +70,7 @@ describe("a fresh check", () => {
 describe("a recent check", () => {
 	it("uses the warmed reading", async () => {
 		const { guard, server } = await gateway(LOW);
-		guard.warm(MANAGED);
+		void guard.check(MANAGED, RECENT);
 		await expect.poll(() => server.requests.length).toBe(1);
 		expect(await guard.check(MANAGED, RECENT)).toBeDefined();
 		expect(await guard.check(MANAGED, RECENT)).toBeDefined();
@@ -111,8 +109,6 @@ describe("a recent check", () => {
 
 	it("keeps the reading warm through a pause, but not for ever", async () => {
 		const { guard, server, clock } = await gateway(HEALTHY);
-		vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] });
-		onTestFinished(() => void vi.useRealTimers());
 		await guard.check(MANAGED, RECENT);
 		vi.advanceTimersToNextTimer();
 		await expect.poll(() => server.requests.length).toBe(2);

@@ -10,9 +10,8 @@ const OPENROUTER = { source: "openrouter" };
 
 async function keyed(pool: object, reply: unknown, path = "", apiKey = KEY) {
 	const server = await serve(reply);
-	const credentials = async (provider: string) =>
-		provider === "vendor" ? { baseUrl: server.url + path, apiKey } : undefined;
-	return { server, ...guardFor({ ...MODELS, ...pool }, { credentials }) };
+	const auth = async () => ({ ok: true, baseUrl: server.url + path, apiKey });
+	return { server, ...guardFor({ ...MODELS, ...pool }, auth) };
 }
 
 describe("a deepseek pool", () => {
@@ -67,8 +66,8 @@ describe("a key", () => {
 
 	it("never goes to a gateway", async () => {
 		const server = await serve(list(account([1, 1, 1])));
-		const credentials = async () => ({ baseUrl: server.url, apiKey: KEY });
-		await guardFor({ ...MODELS, endpoint: server.url, plan: PLAN }, { credentials }).reason();
+		const auth = async () => ({ ok: true, baseUrl: server.url, apiKey: KEY });
+		await guardFor({ ...MODELS, endpoint: server.url, plan: PLAN }, auth).reason();
 		expect(server.requests.map((it) => it.rawHeaders.join().includes(KEY))).toEqual([false]);
 	});
 
@@ -78,7 +77,8 @@ describe("a key", () => {
 			await keyed(DEEPSEEK, (response: ServerResponse) => response.end(KEY)),
 			await keyed(DEEPSEEK, { ...BALANCE, balance_infos: [row(KEY, "1")] }),
 			await keyed(DEEPSEEK, BALANCE, "", `${KEY}\nsecond line`),
-			guardFor({ ...MODELS, ...DEEPSEEK }, { credentials: () => Promise.reject(new Error(KEY)) }),
+			guardFor({ ...MODELS, ...DEEPSEEK }, () => Promise.reject(new Error(KEY))),
+			guardFor({ ...MODELS, ...DEEPSEEK }, async () => ({ ok: false, error: KEY })),
 		];
 		for (const { reason } of guards) expect(await reason()).toMatch(/unreadable(?!.*sk-)/s);
 	});

@@ -1,12 +1,14 @@
 import * as fc from "fast-check";
-import { describe, expect, it } from "vitest";
+import { beforeEach, describe, expect, it } from "vitest";
 import type { Reading } from "../../src/quota/reading.ts";
 import { readDeepseek } from "../../src/quota/sources/deepseek.ts";
 import { readGateway } from "../../src/quota/sources/gateway.ts";
 import { readHeaders } from "../../src/quota/sources/headers.ts";
 import { readOpenrouter } from "../../src/quota/sources/openrouter.ts";
 import { judge, type Limit } from "../../src/quota/verdict.ts";
-import { account, list, NOON, PLAN } from "./support.ts";
+import { account, list, PLAN, stopClock } from "./support.ts";
+
+beforeEach(() => void stopClock());
 
 const RUNS = { seed: 7, numRuns: 400 };
 const THRESHOLD = { threshold: 80 };
@@ -17,12 +19,12 @@ const SOURCES: [string, (json: unknown) => Reading | Promise<Reading>, Limit, ob
 	["gateway", gateway, THRESHOLD, list(account([10, 95, 10])), /windows\.1\.used$/],
 	[
 		"deepseek",
-		(json) => readDeepseek(json, NOON),
+		readDeepseek,
 		{ floor: { CNY: 10 } },
 		{ is_available: true, balance_infos: [{ currency: "CNY", total_balance: "3.00" }] },
 		/total_balance$/,
 	],
-	["openrouter", (json) => readOpenrouter(json, NOON), THRESHOLD, { data: { limit: 50, limit_remaining: 1 } }, /limit/],
+	["openrouter", readOpenrouter, THRESHOLD, { data: { limit: 50, limit_remaining: 1 } }, /limit/],
 ];
 
 function pathsIn(value: unknown): string[][] {
@@ -42,7 +44,7 @@ describe.each(SOURCES)("a %s reply", (_, read, limit, low, figure) => {
 		const path = fc.constantFrom([], ...pathsIn(low).filter((it) => !figure.test(it.join("."))));
 		await fc.assert(
 			fc.asyncProperty(path, fc.option(fc.jsonValue(), { nil: undefined }), async (at, junk) => {
-				const { allow, reason } = judge(await read(replaced(low, at, junk)), limit, NOON);
+				const { allow, reason } = judge(await read(replaced(low, at, junk)), limit);
 				expect(allow).toBe(false);
 				expect(reason).toMatch(/^[^\p{C}]{1,250}$/u);
 			}),
@@ -61,7 +63,7 @@ describe("the verdict", () => {
 			fc.asyncProperty(fc.array(fc.tuple(used, used, used), { minLength: 1, maxLength: 3 }), async (accounts) => {
 				const reading = await gateway(list(...accounts.map((figures) => account(figures as number[]))));
 				const under = accounts.flat().every((it) => typeof it === "number" && it >= 0 && it < 80);
-				expect(judge(reading, THRESHOLD, NOON).allow).toBe(under);
+				expect(judge(reading, THRESHOLD).allow).toBe(under);
 			}),
 			RUNS,
 		);
@@ -72,8 +74,8 @@ describe("the verdict", () => {
 		const others = fc.dictionary(fc.constantFrom(...names), fc.oneof(fc.string(), fc.double().map(String)));
 		await fc.assert(
 			fc.property(others, (headers) => {
-				const reading = readHeaders({ ...headers, "x-codex-primary-used-percent": "100" }, NOON).shared;
-				expect(reading && judge(reading, THRESHOLD, NOON).allow).toBe(false);
+				const reading = readHeaders({ ...headers, "x-codex-primary-used-percent": "100" }).shared;
+				expect(reading && judge(reading, THRESHOLD).allow).toBe(false);
 			}),
 			RUNS,
 		);

@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { expect, onTestFinished } from "vitest";
+import { expect, onTestFinished, vi } from "vitest";
 import { parseQuota } from "../../src/config/quota.ts";
-import { createQuotaGuard, type QuotaHost } from "../../src/quota/guard.ts";
+import { createQuotaGuard } from "../../src/quota/guard.ts";
 import type { Timing } from "../../src/quota/poller.ts";
 
 export const NOON = Date.parse("2026-11-03T12:00:00Z");
@@ -48,20 +48,35 @@ export async function serve(reply: unknown) {
 
 export const hang = () => {};
 
-export function guardFor(setting: unknown, host: Partial<QuotaHost> = {}, timing: Partial<Timing> = {}) {
+/** Stops the clock at noon. Setting `time` moves it. */
+export function stopClock() {
+	vi.useFakeTimers({ toFake: ["Date", "setInterval", "clearInterval"], now: NOON });
+	onTestFinished(() => void vi.useRealTimers());
+	return {
+		get time() {
+			return Date.now();
+		},
+		set time(time) {
+			vi.setSystemTime(time);
+		},
+	};
+}
+
+/** `auth` answers for the provider "vendor", as Pi's registry does. */
+export function guardFor(setting: unknown, auth = async () => ({ ok: false }), timing: Partial<Timing> = {}) {
 	const { pools, problems } = parseQuota(setting);
 	expect(problems).toEqual([]);
-	const clock = { time: NOON };
-	const guard = createQuotaGuard(
-		pools,
-		{ credentials: async () => undefined, now: () => clock.time, ...host },
-		{ rereadMs: [1, 1], ...timing },
-	);
+	const clock = stopClock();
+	const keys = { getAll: () => [MANAGED], getApiKeyAndHeaders: auth };
+	const guard = createQuotaGuard(pools, keys, { rereadMs: [1, 1], ...timing });
 	onTestFinished(guard.dispose);
 	return { guard, clock, reason: async () => (await guard.check(MANAGED))?.reason };
 }
 
 export async function gateway(reply: unknown, fields: object = {}, timing: Partial<Timing> = {}) {
 	const server = await serve(reply);
-	return { server, ...guardFor({ ...MODELS, endpoint: `${server.url}/v1/quota`, plan: PLAN, ...fields }, {}, timing) };
+	return {
+		server,
+		...guardFor({ ...MODELS, endpoint: `${server.url}/v1/quota`, plan: PLAN, ...fields }, undefined, timing),
+	};
 }

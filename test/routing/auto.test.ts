@@ -76,7 +76,7 @@ test("a missing plan uses complex, and any other missing role uses routine", asy
 
 test("a task does not move to a window that cannot hold the conversation", async () => {
 	const pi = await startAuto(
-		{ script: [{ text: "word ".repeat(20_000), chunkSize: 99_999 }] },
+		{ script: [{ text: Array.from({ length: 15_000 }, (_, at) => `w${at}`).join(" "), chunkSize: 99_999 }] },
 		{ ...ROLES, docs: "acme/tiny:off" },
 	);
 	for (const text of [FIX, DOCS]) await pi.prompt(text);
@@ -197,8 +197,7 @@ describe("a provider fault", () => {
 		});
 
 		test("passes over a login that cannot be refreshed", async () => {
-			const agentFiles = { ...EXPIRED_LOGIN.agentFiles, ...configured() };
-			const pi = await startAuto({ settings, ...EXPIRED_LOGIN, agentFiles });
+			const pi = await startAuto({ settings, agentFiles: { ...EXPIRED_LOGIN, ...configured() } });
 			await pi.prompt(FIX);
 			pi.writeAgentFile("model-routing.json", { roles: { routine: ["plan/claude:off", "acme/spare:high"] } });
 			await pi.prompt("/tiller budget");

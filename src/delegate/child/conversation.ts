@@ -22,7 +22,6 @@ export async function converse(run: Run, child: LiveChild): Promise<string | und
 		signal,
 		messages: earlier?.buildSessionContext().messages ?? spec.fork?.request.messages,
 		mustFit: !earlier,
-		connect: () => {},
 		onModel(ref, note) {
 			emit({ type: "asked", model: formatModelRef(ref) });
 			if (note) emit({ type: "noted", note });

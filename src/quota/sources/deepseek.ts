@@ -20,12 +20,12 @@ export function deepseekUrl(baseUrl: string): string {
 	return url.href;
 }
 
-export function readDeepseek(json: unknown, now: number): Reading {
+export function readDeepseek(json: unknown): Reading {
 	if (!Value.Check(BalanceReply, json)) return { unreadable: "the reply is not a DeepSeek balance" };
 	return {
 		windows: [],
 		balances: json.balance_infos.map(({ currency, total_balance }) => ({ currency, amount: Number(total_balance) })),
 		refusal: json.is_available ? undefined : "DeepSeek reports that the balance is insufficient",
-		readAt: [now],
+		readAt: [Date.now()],
 	};
 }

@@ -27,51 +27,49 @@ export interface ReplyReading {
 	own?: Figures;
 }
 
-export function readHeaders(headers: Record<string, string>, now: number): ReplyReading {
+export function readHeaders(headers: Record<string, string>): ReplyReading {
 	const lowered = new Map(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value.trim()]));
 	const header: Header = (name) => lowered.get(name);
 	const windows = [
-		anthropicWindow(header, "5h", "5 hours", now),
-		anthropicWindow(header, "7d", "7 days", now),
-		...CODEX_WINDOWS.map((key) =>
-			codexWindow(key, (field) => header(`x-codex-${key}-${field.replace("_", "-")}`), now),
-		),
+		anthropicWindow(header, "5h", "5 hours"),
+		anthropicWindow(header, "7d", "7 days"),
+		...CODEX_WINDOWS.map((key) => codexWindow(key, (field) => header(`x-codex-${key}-${field.replace("_", "-")}`))),
 	].filter((window) => window !== undefined);
-	if (header(`${ANTHROPIC}-status`) !== "rejected") return { shared: figuresOf(windows, now) };
+	if (header(`${ANTHROPIC}-status`) !== "rejected") return { shared: figuresOf(windows) };
 
 	// A claim names the limit that was hit. Without one, shared windows that have room rule themselves out.
 	const claim = header(`${ANTHROPIC}-representative-claim`);
 	const isShared = claim ? ["five_hour", "seven_day"].includes(claim) : windows.length === 0 || windows.some(isFull);
-	if (isShared) return { shared: figuresOf(windows, now, "Anthropic reports that the limit is reached") };
+	if (isShared) return { shared: figuresOf(windows, "Anthropic reports that the limit is reached") };
 	const own = {
 		name: "The model's own limit",
 		usedPercent: 100,
-		resetsAt: parseReset(header(`${ANTHROPIC}-reset`), now),
+		resetsAt: parseReset(header(`${ANTHROPIC}-reset`)),
 	};
-	return { shared: figuresOf(windows, now), own: figuresOf([own], now) };
+	return { shared: figuresOf(windows), own: figuresOf([own]) };
 }
 
 /** Over WebSocket, Codex sends its windows as an event. It meters some models apart, under other names. */
-export function readCodexEvent(event: unknown, now: number): ReplyReading {
+export function readCodexEvent(event: unknown): ReplyReading {
 	if (!Value.Check(CodexEvent, event)) return {};
 	const windows = CODEX_WINDOWS.flatMap((key) => {
 		const fields: Record<string, unknown> = Object(event.rate_limits[key]);
-		return codexWindow(key, (field) => fields[field]?.toString(), now) ?? [];
+		return codexWindow(key, (field) => fields[field]?.toString()) ?? [];
 	});
-	const figures = figuresOf(windows, now);
+	const figures = figuresOf(windows);
 	return (event.metered_limit_name ?? "codex") === "codex" ? { shared: figures } : { own: figures };
 }
 
 /** When the last of the limits that these headers show as used up will reset. */
-export function limitResetsAt(headers: Record<string, string>, now: number): number | undefined {
-	const { shared, own } = readHeaders(headers, now);
+export function limitResetsAt(headers: Record<string, string>): number | undefined {
+	const { shared, own } = readHeaders(headers);
 	const full = [...(shared?.windows ?? []), ...(own?.windows ?? [])].filter(isFull);
-	const stated = shared?.refusal ? parseReset(headers[`${ANTHROPIC}-reset`], now) : undefined;
+	const stated = shared?.refusal ? parseReset(headers[`${ANTHROPIC}-reset`]) : undefined;
 	return Math.max(stated ?? 0, ...full.map(({ resetsAt = 0 }) => resetsAt)) || undefined;
 }
 
-function figuresOf(windows: UsageWindow[], now: number, refusal?: string): Figures | undefined {
-	return windows.length || refusal ? { windows, balances: [], refusal, readAt: [now] } : undefined;
+function figuresOf(windows: UsageWindow[], refusal?: string): Figures | undefined {
+	return windows.length || refusal ? { windows, balances: [], refusal, readAt: [Date.now()] } : undefined;
 }
 
 function isFull({ usedPercent = 0 }: UsageWindow): boolean {
@@ -79,23 +77,24 @@ function isFull({ usedPercent = 0 }: UsageWindow): boolean {
 }
 
 /** The part of a reading that still holds. Usage doesn't fall before a window resets, so a window holds until then. */
-export function stillCurrent(seen: Figures, now: number): Figures | undefined {
+export function stillCurrent(seen: Figures): Figures | undefined {
+	const now = Date.now();
 	const recent = seen.readAt.every((time) => now - time <= UNDATED_MS);
 	const windows = seen.windows.filter(({ resetsAt }) => (resetsAt === undefined ? recent : now < resetsAt));
 	const refusal = recent && windows.length === seen.windows.length ? seen.refusal : undefined;
 	return windows.length || refusal ? { windows, balances: [], refusal, readAt: [] } : undefined;
 }
 
-function anthropicWindow(header: Header, key: string, name: string, now: number): UsageWindow | undefined {
+function anthropicWindow(header: Header, key: string, name: string): UsageWindow | undefined {
 	const fraction = parseNumber(header(`${ANTHROPIC}-${key}-utilization`));
 	if (fraction === undefined) return undefined;
-	return { name, usedPercent: percentOf(fraction), resetsAt: parseReset(header(`${ANTHROPIC}-${key}-reset`), now) };
+	return { name, usedPercent: percentOf(fraction), resetsAt: parseReset(header(`${ANTHROPIC}-${key}-reset`)) };
 }
 
-function codexWindow(key: string, field: Header, now: number): UsageWindow | undefined {
+function codexWindow(key: string, field: Header): UsageWindow | undefined {
 	const usedPercent = parseNumber(field("used_percent"));
 	const minutes = parseNumber(field("window_minutes"));
-	const resetsAt = parseReset(field("reset_at"), now);
+	const resetsAt = parseReset(field("reset_at"));
 	if (usedPercent === undefined || !(usedPercent || minutes || resetsAt)) return undefined;
 	return { name: minutes ? durationName(minutes) : `The ${key} window`, usedPercent, resetsAt };
 }
@@ -111,8 +110,8 @@ function parseNumber(text: string | undefined): number | undefined {
 }
 
 /** Unix seconds or RFC 3339. */
-function parseReset(text: string | undefined, now: number): number | undefined {
+function parseReset(text: string | undefined): number | undefined {
 	const seconds = parseNumber(text);
 	const time = seconds === undefined ? parseTime(text) : seconds * 1000;
-	return time && time - now < LONGEST_WINDOW_MS ? time : undefined;
+	return time && time - Date.now() < LONGEST_WINDOW_MS ? time : undefined;
 }

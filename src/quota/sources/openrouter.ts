@@ -18,11 +18,11 @@ export function openrouterUrl(baseUrl: string): string {
 }
 
 /** `usage` is left alone: it counts all time, while the limit may reset. */
-export function readOpenrouter(json: unknown, now: number): Reading {
+export function readOpenrouter(json: unknown): Reading {
 	if (!Value.Check(KeyReply, json)) return { unreadable: "the reply does not describe an OpenRouter key" };
 	const { data } = json;
 	const usedPercent = data.limit === null ? undefined : usedShare(data.limit, data.limit_remaining);
-	return { windows: [{ name: "Key limit", usedPercent }], balances: [], readAt: [now] };
+	return { windows: [{ name: "Key limit", usedPercent }], balances: [], readAt: [Date.now()] };
 }
 
 function usedShare(limit: number, remaining: number): number {
