@@ -22,7 +22,7 @@ export interface WorkspaceSpec {
 
 /** Paths are relative to the parent's folder, or absolute when they lie outside it. */
 export type WorkspaceWarning = Damage & {
-	/** It happened during the child's command, which does not spell it out, so it may be the user's. */
+	/** It happened during a command that does not spell it out, so it may be the user's doing. */
 	isInferred?: true;
 };
 
@@ -79,7 +79,7 @@ export interface Workspace {
 	cwd: string;
 	/** What the child must be told: its git rules, its writable paths, that it works in a copy. */
 	instructions: string;
-	/** Where an absolute path of the project is for this child: in its worktree, once that is filled. */
+	/** Where an absolute path of the project is for this child. Waits for its worktree. */
 	locate(path: string): Promise<string>;
 	/** Runs one of the child's tool calls. Throws a refusal that is worded for the child. */
 	run(call: ToolCall, execute: Execute): Promise<AgentToolCallOutcome>;

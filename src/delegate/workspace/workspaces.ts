@@ -13,8 +13,9 @@ import { noFindings, type Site } from "./site.ts";
 import { diffFile } from "./storage.ts";
 import type { WorkspaceReport, Workspaces } from "./types.ts";
 import { createWorkspace } from "./workspace.ts";
+import { admitWorktree } from "./worktree/admit.ts";
 import { applyLater } from "./worktree/landing.ts";
-import { admitWorktree } from "./worktree/site.ts";
+import { worktreeSite } from "./worktree/site.ts";
 
 export function createWorkspaces(pi: ExtensionAPI, home: string, activities: Activities): Omit<Workspaces, "prepare"> {
 	const authors = createAuthors();
@@ -27,7 +28,7 @@ export function createWorkspaces(pi: ExtensionAPI, home: string, activities: Act
 	return {
 		async admit(spec, ctx) {
 			const scope = await scopeOf(spec, ctx, folderOf(spec.earlier));
-			const openSite = spec.isolation ? await admitWorktree(pi, scope) : sharedSite;
+			const root = spec.isolation && (await admitWorktree(pi, scope.parentCwd));
 			const foreign = pi.getActiveTools().find((name) => isShell(name) && !isPiTool(pi, name));
 			if (spec.cwd && foreign) throw new Error(`cwd cannot be honoured: another extension owns the ${foreign} tool.`);
 
@@ -37,7 +38,7 @@ export function createWorkspaces(pi: ExtensionAPI, home: string, activities: Act
 					running.delete(scope.folder);
 					authors.leave(context.author);
 				};
-				const site = await openSite(context).catch((error) => {
+				const site = await (root ? worktreeSite(context, root) : sharedSite(context)).catch((error) => {
 					leave();
 					throw error;
 				});

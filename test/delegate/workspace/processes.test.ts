@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { agentFile, delegating } from "../../support/agents.ts";
@@ -45,6 +45,22 @@ test("after kill -9, the next start removes the copy, and its work can be applie
 	]);
 	await runPi(workspace, ["--continue", "-p", `/tiller apply ${id}`], PARENT);
 	expect(workspace.read("half")).toBe("x");
+});
+
+test("a kill -9 while a resumed child's copy is being set up loses none of its kept work", async () => {
+	const workspace = await repositoryWith(({ toolResults }) => (toolResults.length > 0 ? "Done." : write("earlier")), {
+		verify: "false",
+	});
+	const [id] = /worker-\w+/.exec((await runPi(workspace, ["-p", "a"], PARENT)).stdout);
+	const killer = '#!/bin/sh\ncase "$*" in *merge-tree*) kill -9 $PPID; exit;; esac\nPATH=$REAL_PATH exec git "$@"';
+	chmodSync(workspace.write("../bin/git", killer), 0o755);
+	const env = { PATH: `${workspace.root}/bin:${process.env.PATH}`, REAL_PATH: process.env.PATH };
+	workspace.server.script = [delegating({ resume: id, task: "go on" })];
+	await runPi(workspace, ["--continue", "-p", "b"], { ...PARENT, env });
+	expect(copiesOnDisk(workspace)).toHaveLength(1);
+
+	await runPi(workspace, ["--continue", "-p", `/tiller apply ${id}`], PARENT);
+	expect([workspace.read("earlier"), copiesOnDisk(workspace)]).toEqual(["x", []]);
 });
 
 test("two processes merge into one file in turn, and neither sweeps the other's copy", async () => {

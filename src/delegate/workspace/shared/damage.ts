@@ -28,7 +28,7 @@ export function damageToFile(change: FileChange, author: Author, seen: Observati
 		warnings.push({ kind: isUndone ? "undid-sibling" : "overlap", sibling: spec.childId, paths: [path] });
 	}
 	const [was, now] = [seen.before.uncommitted.get(path), seen.after.uncommitted.get(path)];
-	// Git has nothing uncommitted in it any more: it may be another commit's, or too large to compare.
+	// A file that is clean again may hold another commit's text, or be too large to compare.
 	const isCleaned = !now && (users === "unknown" || isUndoneBy(overwrites, committed, users));
 	const isBackAtStaged =
 		was?.hasUnstaged && now && !now.hasUnstaged && now.staged === was.staged && !isSame(users, after);

@@ -1,6 +1,6 @@
 // Makes the copy that a worktree child works in, and reads back what the child changed there.
 // The store's index holds the base: the user's files as they were when the child started.
-// Once the child's changes are saved, the store is its kept work, and depends on no other repository.
+// Once the child's changes are saved, the store is its kept work, and needs no other repository.
 import { existsSync } from "node:fs";
 import { appendFile, mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
@@ -40,7 +40,7 @@ export function copyIn(folder: string, root: string): Copy {
 	return { folder, root, path: join(liveIn(folder), "copy", name), gitDir: join(liveIn(folder), "git") };
 }
 
-/** Lists that outlast a crash. `provided` is written last, so it also marks a whole copy. */
+/** Lists that outlast a crash. `provided` also marks a whole copy. */
 function listFile({ gitDir }: Copy, name: "provided" | "followed"): string {
 	return join(gitDir, `tiller-${name}`);
 }
@@ -71,9 +71,13 @@ export async function fillCopy(copy: Copy, { files, repositories }: Listing): Pr
 	const links = [...(await readEntries(store))].flatMap(([path, entry]) => (entry?.startsWith(LINK_MODE) ? path : []));
 	await recordFiles(store, links.filter(moveLink));
 	for (const repository of repositories) await mirrorRepository(repository, root, top);
-	const provided = (await Promise.all(repositories.map(({ prefix }) => neededIgnoredPaths(root, prefix)))).flat();
-	await writeFile(listFile(copy, "provided"), nulSeparated(provided));
-	return new Set(provided);
+	return new Set((await Promise.all(repositories.map(({ prefix }) => neededIgnoredPaths(root, prefix)))).flat());
+}
+
+/** From now on, a crash makes the copy's changes the kept work, in place of any earlier. */
+export async function markWhole(copy: Copy, provided: Set<string>): Promise<Set<string>> {
+	await writeFile(listFile(copy, "provided"), nulSeparated([...provided]));
+	return provided;
 }
 
 /** Makes files count as the child's work. Those that were provided join the base as they are. */
@@ -126,11 +130,12 @@ export async function saveChanges(copy: Copy): Promise<void> {
 	const diff = await commitChanges(copy, files);
 	if (!diff) return remove(kept).then(() => remove(listFile(copy, "provided")));
 	await writeFile(diffFile(copy.folder), diff);
-	// With the main index, git would also pack every file that is unchanged.
+	// With an empty index, git keeps only what the two commits hold.
 	await git(await scratchAt(copy.gitDir), ["repack", "-adq", "--window=0", "--no-write-bitmap-index"]);
 	await remove(kept);
 	await rename(copy.gitDir, kept);
 	await borrowObjects(kept, []);
+	await git(await scratchAt(kept), ["prune"]);
 }
 
 export async function removeCopy(copy: Copy): Promise<void> {

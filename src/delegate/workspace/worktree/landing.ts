@@ -18,26 +18,26 @@ interface Destination {
 	parentCwd: string;
 }
 
-/** The conflicts that a resumed child was given and has not resolved. Their markers never land. */
+/** In the store: the conflicts that a resumed child has not resolved. Their markers never land. */
 const UNRESOLVED = "unresolved.json";
 
 async function unresolvedIn(folder: string): Promise<string[]> {
-	return JSON.parse(await readFile(join(folder, UNRESOLVED), "utf8").catch(() => "[]"));
+	return JSON.parse(await readFile(join(keptWorkIn(folder), UNRESOLVED), "utf8").catch(() => "[]"));
 }
 
 /** Puts kept work into a fresh copy. A conflict lasts until its file is changed and unmarked. */
-export async function carryOn({ folder, path }: Copy) {
+export async function carryOn({ folder, path, gitDir }: Copy) {
 	const merge = await planMerge(folder, path);
 	await merge.write();
 	const conflicts = [...new Set([...(await unresolvedIn(folder)), ...merge.conflicts])];
 	const stamps = conflicts.map((name) => stampOf(join(path, name)));
-	await writeFile(join(folder, UNRESOLVED), JSON.stringify(conflicts));
+	await writeFile(join(gitDir, UNRESOLVED), JSON.stringify(conflicts));
 
 	async function noteResolved(): Promise<void> {
 		const texts = await Promise.all(conflicts.map((name) => readFile(join(path, name), "latin1").catch(() => "")));
 		const isOpen = (name: string, at: number) =>
 			(stamps[at] && stamps[at] === stampOf(join(path, name))) || /^(<{7} work|>{7} project)\b/m.test(texts[at] ?? "");
-		await writeFile(join(folder, UNRESOLVED), JSON.stringify(conflicts.filter(isOpen)));
+		await writeFile(join(gitDir, UNRESOLVED), JSON.stringify(conflicts.filter(isOpen)));
 	}
 	return { conflicts, noteResolved };
 }

@@ -3,14 +3,12 @@
 import { existsSync } from "node:fs";
 import { mkdir, readFile } from "node:fs/promises";
 import { dirname, join, relative, sep } from "node:path";
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import pLimit from "p-limit";
 import { messageOf } from "../../../errors.ts";
-import { isBuiltinName, isPiTool, isShell, ownerOfTool } from "../../../host/builtin-tools.ts";
+import { isBuiltinName, isShell } from "../../../host/builtin-tools.ts";
 import { isWithin } from "../../../host/paths.ts";
 import type { Effects } from "../effects.ts";
-import { git, repositoryAround } from "../git.ts";
-import { isUnder, type Scope } from "../scope.ts";
+import { isUnder } from "../scope.ts";
 import { observe } from "../shared/observe.ts";
 import { lastPushes } from "../shared/refs.ts";
 import type { RunCall, Site, SiteContext } from "../site.ts";
@@ -24,35 +22,14 @@ import { keptPaths } from "./merge.ts";
 import { locate, shellRedirection, writePythonHook } from "./redirection.ts";
 import { movePath, replacer } from "./relocate.ts";
 
-/** The first with `merge-tree --write-tree`. */
-const OLDEST_GIT = "2.38";
 const IN_A_COPY =
 	"You work in a private copy of the project, with its uncommitted changes. Paths into the project, " +
 	"absolute ones too, mean the copy. Your changes are merged into the user's tree if you succeed.";
 
-/** Throws why no worktree can be made, or returns what makes it. */
-export async function admitWorktree(pi: ExtensionAPI, scope: Scope) {
-	const cwd = scope.parentCwd;
-	const [root, about] = await Promise.all([repositoryAround(cwd), git({ cwd }, ["--version"]).catch(() => "")]);
-	const refusal = (reason: string) => new Error(`A worktree cannot be made, because ${reason}.`);
-	const version = /\d+\.\d+/.exec(about)?.[0];
-	if (!version || version.localeCompare(OLDEST_GIT, "en", { numeric: true }) < 0) {
-		throw refusal(`it needs git ${OLDEST_GIT} or newer, and ${version ? `this is ${version}` : "git was not found"}`);
-	}
-	if (!root) throw refusal(`${cwd} is not in a git repository`);
-	const included = await readFile(join(root, ".worktreeinclude"), "utf8").catch(() => "");
-	// Git would read it without complaint, and match nothing.
-	if (/[\0\uFFFD]|\r[^\r\n]/.test(included))
-		throw refusal(".worktreeinclude is not UTF-8 text with LF or CRLF line ends");
-	const foreign = pi.getAllTools().find(({ name }) => isBuiltinName(name) && !isPiTool(pi, name));
-	if (foreign)
-		throw refusal(`the ${foreign.name} tool belongs to another extension (${ownerOfTool(pi, foreign.name)})`);
-	return (context: SiteContext) => worktreeSite(context, copies.copyIn(scope.folder, root));
-}
-
-async function worktreeSite(context: SiteContext, copy: copies.Copy): Promise<Site> {
+export async function worktreeSite(context: SiteContext, root: string): Promise<Site> {
 	const { scope, findings, activities } = context;
-	const { root, folder } = copy;
+	const { folder } = scope;
+	const copy = copies.copyIn(folder, root);
 	await copies.reclaimCopy(folder);
 	const owner = await claimFolder(folder, root, scope.isTemporary);
 	const cwd = locate(copy, ".", scope.cwd);
@@ -74,7 +51,11 @@ async function worktreeSite(context: SiteContext, copy: copies.Copy): Promise<Si
 	}
 
 	const listing = await copies.takeSnapshot(copy, scope.isHostFile).catch(abandon);
-	const filled = copies.fillCopy(copy, listing).catch(abandon);
+	const hasKeptWork = existsSync(keptWorkIn(folder));
+	const filled = copies
+		.fillCopy(copy, listing)
+		.then((provided) => (hasKeptWork ? provided : copies.markWhole(copy, provided)))
+		.catch(abandon);
 	// Installed dependencies can take seconds, and most reads and edits need not wait for them.
 	const equipped = filled.then(async (provided) => {
 		await mkdir(cwd, { recursive: true });
@@ -94,14 +75,16 @@ async function worktreeSite(context: SiteContext, copy: copies.Copy): Promise<Si
 	async function resume() {
 		await equipped;
 		await follow(await keptPaths(folder));
-		return carryOn(copy);
+		const carried = await carryOn(copy);
+		await copies.markWhole(copy, await filled);
+		return carried;
 	}
-	const resumed = existsSync(keptWorkIn(folder)) ? await resume().catch(abandon) : undefined;
+	const resumed = hasKeptWork ? await resume().catch(abandon) : undefined;
 
 	function save(): Promise<string[]> {
 		saved ??= oneAtATime(async () => {
-			await copies.saveChanges(copy);
 			await resumed?.noteResolved();
+			await copies.saveChanges(copy);
 			// The copy's repository starts with no reflog, so each push in it is the child's.
 			findings.warnings.push(...(await lastPushes(copy.path).catch(() => [])));
 			const paths = existsSync(keptWorkIn(folder)) ? (await keptPaths(folder)).map((name) => join(root, name)) : [];

@@ -11,8 +11,6 @@ export type Entries = Map<string, string | undefined>;
 
 const NO_USER_SETTINGS = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
 const AUTHOR = ["-c", "user.name=pi-tiller", "-c", "user.email=pi-tiller@localhost"];
-/** Git otherwise writes, and we later delete, one file for each object. */
-const INTO_ONE_PACK = ["-c", "core.bigFileThreshold=1", "-c", "core.compression=1", "-c", "core.fsync=none"];
 
 /** The store at `gitDir`, looking at the files in `workTree`. */
 export function storeAt(gitDir: string, workTree = gitDir, index = "index"): GitPlace {
@@ -69,7 +67,11 @@ export async function recordFiles(store: GitPlace, paths: string[]): Promise<voi
 	if (paths.length === 0) return;
 	await forgetFiles(store, paths);
 	const present = nulSeparated(paths.filter((path) => kindAt(store.cwd, path) === "file"));
-	await git(store, [...INTO_ONE_PACK, "update-index", "--add", "--remove", "--replace", "-z", "--stdin"], present);
+	await git(
+		store,
+		["-c", "core.compression=1", "update-index", "--add", "--remove", "--replace", "-z", "--stdin"],
+		present,
+	);
 }
 
 /** Points the branch at a commit of the index. Every branch but `base` grows from that one. */
