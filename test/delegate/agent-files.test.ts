@@ -168,6 +168,11 @@ test.each([
 	["disallowedTools: Bash(rm:*)", ["ls > a", "firm a"], ["rm a", "ls && /bin/rm a", "ls | xargs rm", "sh -c 'rm a'"]],
 	["permission:\n  bash: { 'git *': allow, 'git push*': deny, '*': ask }", ["git log"], ["git push x", "ls"]],
 	["permission:\n  '*': deny\n  bash: { 'ls *': allow }", ["ls"], ["pwd"]],
+	[
+		"disallowedTools: Bash(kubectl delete:*), Bash(echo 机密)",
+		["kubectl get delete", "kubectl -n prod get pods", "echo 机"],
+		["kubectl -n prod delete pod a", "kubectl --context=a -v delete b", "echo 机密"],
+	],
 	["permissionMode: plan", ["git log | head"], ["touch a", "echo a > b"]],
 ])("%j limits commands", (frontmatter, allowed, refused) => {
 	const isRefused = (command) => callProblem(parse(frontmatter), { name: "bash" }, { command }) !== undefined;

@@ -46,11 +46,16 @@ function stepsOf(line: string): string[] {
 	});
 }
 
-/** A ban also applies behind a wrapper or a path, as in `xargs rm` and `/bin/rm`. */
+/** Options between two words, each with or without a value, as in `git -C dir push`. */
+const OPTIONS = String.raw`(?: -\S+(?: [^-\s]\S*)?)*`;
+
+/** A ban also applies behind a wrapper, a path or options, as in `xargs rm` and `/bin/rm`. */
 function applies({ pattern, allow }: CommandRule, step: string): boolean {
-	const source = pattern
-		.replace(/[^\w\s*]/g, "\\$&")
-		.replace(/ \*$|\*+/g, (star) => (star === " *" ? "(?: .*)?" : ".*"));
+	const source = pattern.replace(/ \*$|\*+|\W/g, (token) => {
+		if (token === " *") return "(?: .*)?";
+		if (token.startsWith("*")) return ".*";
+		return token === " " && !allow ? `${OPTIONS} ` : `\\${token}`;
+	});
 	const plain = step.replace(/^\S+/, (program) => basename(program));
 	return allow ? new RegExp(`^${source}$`, "s").test(step) : new RegExp(`(?:^|\\s)${source}$`, "s").test(plain);
 }
