@@ -195,6 +195,38 @@ test("over RPC a changed line is saved, and tiller/auto is selected and works at
 	expect(workspace.requests).toMatchObject([{ model: "writer", body: { reasoning_effort: "low" } }]);
 });
 
+test.skipIf(!hasTmux)("a new user sets up at 80 by 24, and the model then changes three times", async () => {
+	const workspace = await testWorkspace({
+		script: () => `Answer ${workspace.requests.length}.`,
+		settings: { enabledModels: ["deepseek/deepseek-flash", "acme/strong", "anthropic-style/poet"] },
+	});
+	const terminal = await startTerminal(workspace, { columns: 80, rows: 24, prompt: null });
+	terminal.submit("/tiller setup");
+	await terminal.shows(/Choose a line[\s\S]*→ plan +acme\/strong:max \(\$5\/\$25\)[\s\S]*Save/);
+	terminal.press(...Array(8).fill("Down"));
+	for (const text of ["→ Save", "Save this?", "Select tiller/auto now?"]) {
+		await terminal.shows(text);
+		terminal.press("Enter");
+	}
+	await terminal.shows("Reloaded");
+	const chat = [
+		["Plan the move of our session store to Redis"],
+		["Why Redis?"],
+		["Go ahead", /deepseek-flash:high[^\n]*routine/],
+		["still the same error"],
+		["还是报错", /strong:high[^\n]*complex[^\n]*escalated/],
+		["New task: add a --verbose flag to the CLI", /deepseek-flash:high[^\n]*routine[^\n]*new task/],
+	];
+	for (const [at, [message, reason = ""]] of chat.entries()) {
+		terminal.submit(message);
+		await terminal.shows(`Answer ${at + 1}.`);
+		await terminal.hides("Working");
+		expect(terminal.screen()).toMatch(reason);
+	}
+	const [strong, flash] = ["strong", "deepseek-flash"];
+	expect(workspace.requests.map(({ model }) => model)).toEqual([strong, strong, flash, flash, strong, flash]);
+});
+
 test.skipIf(!hasTmux)("in the terminal a model is found by typing part of its name", async () => {
 	const workspace = await testWorkspace({ script: ["Ready."] });
 	const terminal = await startTerminal(workspace, { columns: 80 });

@@ -48,9 +48,11 @@ export function describeBudget({ budget }: Settings): string {
 }
 
 function describeRole({ ctx, draft }: Editing, role: Role): string {
-	const models = draft.roles.get(role)?.map((ref) => priced(ref, ctx.modelRegistry));
-	// In the terminal each fallback has a line of its own, under the first model.
-	return models?.join(ctx.mode === "tui" ? `\n${" ".repeat(11)}then ` : ", then ") ?? `as ${defaultOf(role)}`;
+	const [model, spare, ...more] = draft.roles.get(role)?.map((ref) => priced(ref, ctx.modelRegistry)) ?? [];
+	if (!spare) return model ?? `as ${defaultOf(role)}`;
+	// Pi's selector does not scroll, so in the terminal a role takes two lines at most.
+	const gap = ctx.mode === "tui" ? `\n${" ".repeat(11)}` : ", ";
+	return `${model}${gap}then ${spare}${more.length > 0 ? `, and ${more.length} more` : ""}`;
 }
 
 function defaultOf(role: Role): Role {
@@ -72,7 +74,7 @@ async function editRole({ ctx, draft, used }: Editing, role: Role): Promise<void
 		return model ? [...models.filter((other) => !isSame(other, model)), model] : undefined;
 	});
 	for (const ref of models.length > 1 ? models : []) {
-		actions.set(`Remove ${oneLine(ref)}`, () => models.filter((other) => other !== ref));
+		actions.set(`Remove ${priced(ref, ctx.modelRegistry)}`, () => models.filter((other) => other !== ref));
 	}
 	if (role !== "routine" && draft.roles.has(role)) actions.set(`Use the same as ${defaultOf(role)}`, () => []);
 
