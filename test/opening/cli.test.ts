@@ -2,12 +2,14 @@
 import { chmodSync } from "node:fs";
 import { delimiter, dirname } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { commitAll } from "../delegate/support.ts";
 import { agentFile, delegating } from "../support/agents.ts";
 import { runPi, startRpc } from "../support/cli.ts";
 import { isMinimal } from "../support/dsh.ts";
 import { call, calling } from "../support/server.ts";
 import { testWorkspace } from "../support/session.ts";
 import { hasTmux, startTerminal } from "../support/terminal.ts";
+import { OTHER } from "../support/workspace.ts";
 
 const files = { "AGENTS.md": "请用中文回答。", "notes.txt": "keep" };
 const bash = (command) => call("bash", { command });
@@ -94,4 +96,32 @@ test("under the weak band each request extends the last, across steering, a fail
 	for (const [index, { messages }] of lifted.slice(0, -1).entries()) {
 		expect(lifted[index + 1].messages.slice(0, messages.length)).toEqual(messages);
 	}
+});
+
+test.each([
+	["the shared tree", {}],
+	["a worktree", { isolation: "worktree" }],
+])("in %s, a child edits large, wide and mixed files, and each edit builds on the last", async (_place, task) => {
+	const bodies = { big: "a line of text\n".repeat(200_000), wide: `${"y".repeat(60_000)}\n`, mixed: "" };
+	const edits = Object.keys(bodies).flatMap((path) =>
+		[
+			// The size stays, so only the child's own copy shows this change.
+			{ command: "str_replace", old_str: "@", new_str: "!" },
+			{ command: "insert", insert_line: bodies[path].split("\n").length, new_str: "y" },
+			{ command: "str_replace", old_str: "!", new_str: "end" },
+		].map((edit) => call("str_replace_editor", { path, ...edit })),
+	);
+	const filesEnding = (tail) => Object.fromEntries(Object.entries(bodies).map(([path, body]) => [path, body + tail]));
+	const workspace = await testWorkspace({
+		files: filesEnding("x\r\nx\nx\r\n@"),
+		agentFiles: { "agents/worker.md": agentFile({ model: "deepseek/deepseek-flash:high" }) },
+		script: [delegating({ agent: "worker", task: "Fix it", ...task }), { calls: [bash("true")] }, { calls: edits }],
+	});
+	commitAll(workspace.cwd);
+	await runPi(workspace, ["-p", "Go"], { model: OTHER });
+	expect(workspace.requests[3].toolResults.slice(1)).toEqual(edits.map(() => expect.stringMatching(/^Edited/)));
+	const wrong = Object.entries(filesEnding("x\r\ny\nx\nx\r\nend")).filter(
+		([path, text]) => workspace.read(path) !== text,
+	);
+	expect(wrong.map(([path]) => path)).toEqual([]);
 });
