@@ -1,8 +1,9 @@
 // Gives a session the opening and the repairs. Children get the same ones as their parent.
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { matchesModel } from "./config/optimizer.ts";
+import type { ToolSite } from "./host/tools.ts";
 import { installOpening } from "./opening/install.ts";
-import type { OpeningHost, OpeningSession, ToolSite } from "./opening/session.ts";
+import type { OpeningHost, OpeningSession } from "./opening/session.ts";
 import { installRepair } from "./repair/install.ts";
 import { isAuto } from "./routing/route-state.ts";
 

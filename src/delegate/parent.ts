@@ -1,16 +1,12 @@
 // What delegation needs from the session that delegates.
+
 import type { BuildSystemPromptOptions, ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import type { ConfigFile } from "../config/config-file.ts";
 import type { RoutingConfig } from "../config/routing.ts";
+import type { ToolSite } from "../host/tools.ts";
 import type { Models } from "../models/install.ts";
 
 export const SUBAGENT_TOOL = "subagent";
-
-/** The session that runs a child's file tools, and where they find a path of the project. */
-interface ToolSite {
-	pi: ExtensionAPI;
-	locate(path: string): Promise<string>;
-}
 
 export interface Parent {
 	pi: ExtensionAPI;

@@ -4,6 +4,14 @@ import type { TSchema } from "typebox";
 import { wasTakenAway } from "../branch/entries.ts";
 import { say } from "../ui/say.ts";
 
+/** Where a session's file and shell tools really run. */
+export interface ToolSite {
+	/** The session in which they are registered. A child's are its parent's. */
+	pi: ExtensionAPI;
+	/** Where Pi's own tools find an absolute path, if elsewhere: a worktree has its own copy. */
+	locate?(path: string): Promise<string>;
+}
+
 /**
  * Registers a tool in a started session, and returns false if another extension owns the name.
  * During loading a clash would stop Pi, and leave us no way to explain it.

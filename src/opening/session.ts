@@ -2,20 +2,13 @@
 import type { BuildSystemPromptOptions, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { ModelId } from "../config/model-ref.ts";
 import type { OptimizerConfig } from "../config/optimizer.ts";
+import type { ToolSite } from "../host/tools.ts";
 import type { Surface } from "./surface.ts";
 
 export const EDITOR_TOOL = "str_replace_editor";
 
 /** The user's standing instructions, or else tools that their message may ask for. */
 export type Withheld = "instructions" | "tools";
-
-/** Where a session's file and shell tools really run. */
-export interface ToolSite {
-	/** The session in which they are registered. A child's are its parent's. */
-	pi: ExtensionAPI;
-	/** Where Pi's own tools find an absolute path, if elsewhere: a worktree has its own copy. */
-	locate?(path: string): Promise<string>;
-}
 
 /** What the opening needs from the session that it is installed in. */
 export interface OpeningHost {

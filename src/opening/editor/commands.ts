@@ -2,7 +2,7 @@
 import type { ExtensionToolContext } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../errors.ts";
 import { resolveToolPath } from "../../host/paths.ts";
-import type { ToolSite } from "../session.ts";
+import type { ToolSite } from "../../host/tools.ts";
 import { anchoredEdit } from "./anchor.ts";
 import { change, exists, readWhole, requireTool, type Target } from "./files.ts";
 import { applySplice, insertion, replacement, type Splice } from "./splice.ts";

@@ -3,9 +3,10 @@
 import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
 import { Type } from "typebox";
+import type { ToolSite } from "../../host/tools.ts";
 import { lazy } from "../../lazy.ts";
 import { oneLine } from "../../ui/say.ts";
-import { EDITOR_TOOL, type ToolSite } from "../session.ts";
+import { EDITOR_TOOL } from "../session.ts";
 import type { EditorCall } from "./commands.ts";
 
 const loadCommands = lazy(() => import("./commands.ts"));
