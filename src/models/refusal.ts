@@ -8,6 +8,7 @@ const REFUSING_WORDS = [
 	/(?:inappropriate|unsafe|sensitive|prohibited|harmful).?(?:content|words)/i,
 	/contains? sensitive|new_sensitive|data.?inspection.?failed|considered high risk|censorship/i,
 	/\b(?:content|input|message|prompt|request) (?:was|has been) flagged|flagged (?:this|your)/i,
+	/\b(?:blocked (?:by|due to|for)|violated)(?: \w+){0,2} (?:safety|guardrail)|for safety reasons/i,
 	/(?<!大小写不?)敏感|涉敏|内容.{0,8}(?:违规|不安全|不合规|审核)|(?:违规|不安全|不当)的?(?:内容|信息)/,
 ];
 

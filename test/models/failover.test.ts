@@ -72,6 +72,7 @@ describe.each(SIDES)("through %s", (side) => {
 		{ error: "[{'type': 'string_type', 'loc': ('body', 'messages', 1), 'input': '实现敏感词过滤'}]" },
 		{ error: { error: { message: "Failed to call a function.", failed_generation: "// unsafe content" } } },
 		{ error: "Unrecognized request argument supplied: content_filter" },
+		{ error: "Invalid value at safety_settings[0].threshold" },
 		{ error: "模型名称大小写敏感，请检查" },
 	])("a 400 that only has the words of a refusal moves: %j", async (reply) => {
 		const pi = await startSide(side, [WORKER, SPARE]);
@@ -82,6 +83,8 @@ describe.each(SIDES)("through %s", (side) => {
 		{ status: 400, error: "系统检测到输入或生成内容可能包含不安全或敏感内容" },
 		{ status: 500, error: { error: { message: "sensitive words detected", code: "sensitive_words_detected" } } },
 		{ status: 400, error: "Invalid prompt: your prompt was flagged as potentially violating our usage policy." },
+		{ status: 400, error: "We've limited access to this content for safety reasons." },
+		{ status: 400, error: "Violated guardrail policy" },
 		{ status: 400, error: "Content Exists Risk" },
 		{
 			status: 400,
@@ -92,11 +95,7 @@ describe.each(SIDES)("through %s", (side) => {
 	])("a refusal on content is reported and never routed around: %j", async (refusal) => {
 		const pi = await startSide(side, [WORKER, SPARE]);
 		const { asked, isDone, said } = await pi.run({ worker: [refusal] });
-		expect([asked, isDone, said]).toEqual([
-			["worker"],
-			false,
-			expect.stringMatching(/content|flagged|敏感|sensitive/i),
-		]);
+		expect([asked, isDone, said]).toEqual([["worker"], false, expect.stringMatching("refused the content")]);
 		expect((await pi.run()).asked).toEqual(["worker"]);
 	});
 
