@@ -106,7 +106,7 @@ function followPlanning(phase: Phase, message: Message, startsTask: boolean): Ph
 function followBuilding(phase: Phase, message: Message, startsTask: boolean): Phase {
 	const { work, isSure, isTouchUp, newTask, isLate, failure } = message;
 	const next = startsTask ? startTask() : phase;
-	if (failure || !isSure) return next;
+	if (!isSure || (failure && work !== "plan")) return next;
 	if (work === "complex") return newTask ? startTask(dutyOf(message)) : phase;
 	// Late in a conversation a side job is not worth two changes of model, unless one is due anyway.
 	const isSideJob = work !== "plan" && (isTouchUp || !newTask);

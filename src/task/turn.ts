@@ -28,6 +28,7 @@ export interface Turn extends WorkVerdict {
 
 /** Whether a message leans on earlier turns shows in this many of its first terms. */
 const OPENING_TERMS = 24;
+const OPENING_CLAUSES = 3;
 const SHORT_TERMS = 10;
 
 export function readTurn(text: string, lastAnswer: string): Turn {
@@ -39,11 +40,13 @@ export function readTurn(text: string, lastAnswer: string): Turn {
 	const orders = clauses.flatMap(({ orders }) => orders.filter(({ isLoose }) => !isLoose));
 	const isShort = terms.length <= SHORT_TERMS;
 
-	const persists = clauses.some(tellsOfSetback);
+	// People say first that something failed. Further on, such words are part of an argument.
+	const opening = clauses.slice(0, OPENING_CLAUSES);
+	const persists = opening.some(tellsOfSetback);
 	const head = clauses[0]?.terms.find((term) => !has(term, "filler", "lead", "article"));
 	const newTask = has(head, "fresh") ? "sure" : persists ? undefined : newTaskIn(clauses, pastedError);
 	// A complaint that follows "it works now" is about something else.
-	const complains = clauses.some(reportsDefect) && !mentions(terms, "success");
+	const complains = opening.some(reportsDefect) && !mentions(terms, "success");
 	const showsError = pastedError || (persists && mentions(terms, "symptom"));
 	return {
 		...workOf(request),

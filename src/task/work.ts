@@ -43,10 +43,14 @@ function planning({ clauses, pastedError }: Request, orders: Order[]): WorkVerdi
 	const isRestrained = findTerm(clauses, "restraint") !== undefined;
 	// "Think it through and implement it" wants the result, not a plan.
 	const builds = firm.some(({ term }) => has(term, "implement", "fix")) && !isRestrained;
+	// What follows "Implement this plan:" is the plan, whatever words it uses.
+	if (builds && firm[0]?.verb === "implement") return undefined;
 	for (const [at, order] of firm.entries()) {
 		const { verb, term, object, rest } = order;
 		const designs = verb === "design" && at === 0 && !has(object, "interface") && !has(rest[0], "pronoun");
-		if (verb === "plan" || designs) return verdict("plan", "planning", term, !builds);
+		// In a longer message, "design" often only says to write the code.
+		if (verb === "plan" || designs)
+			return verdict("plan", "planning", term, !builds && (!designs || clauses.length < 4));
 		if (has(object, "blueprint") && !has(term, "implement", "fix", "remove", "maintain", "telling")) {
 			return verdict("plan", "planning", object, isRestrained || (drafts(order) && !builds));
 		}

@@ -301,7 +301,7 @@ describe("the decision model", () => {
 		expect(pi.asked.slice(1).map(({ state }) => [state.message, state.lastAnswer])).toEqual([
 			["Remove [masked]", "I found [masked]."],
 		]);
-		expect(pi.notes().at(-1).text).toContain("was not asked: no mask");
+		expect(pi.notes().at(-1).text).toMatch(/was not asked: the context hook of .* no mask/);
 	});
 
 	test("is named once when Pi does not know it", async () => {

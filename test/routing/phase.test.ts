@@ -125,6 +125,7 @@ describe("planning", () => {
 		New task: add rate limiting to the public API
 		Build the first phase
 		Do steps 1-3
+		please do option B
 		Can we start?
 		Continue with step 2
 		Let's move on to implementation
@@ -199,7 +200,8 @@ describe("building", () => {
 		加油，继续
 		文档里说要传 token
 		如下所示，返回值是空的
-		这张表也要改`;
+		这张表也要改
+		但是价格有三种，输入，缓存，输出，请按照这个设计 TokenUsage`;
 	leadsTo("routine", [FIX], REPORTS);
 	leadsTo("complex", [HARD], REPORTS);
 	leadsTo(
@@ -228,7 +230,11 @@ describe("building", () => {
 		根据文档实现分页
 		Implement the following plan: add a cache, then write a design doc`,
 	);
-	leadsTo("plan", [FIX], "Design a caching strategy for the API\nMake a good plan for the next release");
+	leadsTo(
+		"plan",
+		[FIX],
+		"Design a caching strategy for the API\nMake a good plan for the next release\nStill broken. Stop and make a plan",
+	);
 	leadsTo("vision", [FIX], "Open the browser and check that the button works");
 	leadsTo("routine", [HARD], `${FIX}\n给列表加一个搜索框`);
 
@@ -309,6 +315,7 @@ describe("escalation", () => {
 		If it still fails, log a warning
 		run it again
 		the tests still pass
+		Let me explain. We have two tenants. Each has a budget. The old way is still slow for them.
 		I think we need an error page
 		Works now. Now the button is misaligned though
 		It no longer crashes

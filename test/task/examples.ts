@@ -108,6 +108,7 @@ const LINES: Partial<Record<`${Band} ${Work}`, string>> = {
 		滚动到底部后不再添加数据，没有反应`,
 	"react routine": `
 		Implement the plan in docs/billing-plan.md
+		Implement the following plan: Plan: cache the totals
 		Build a booking platform where clinics publish free slots, patients reserve and pay for them, and staff see each day in a calendar with reminders by email
 		按需求完成这个项目
 		Add a --json flag to the list command

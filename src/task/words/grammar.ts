@@ -85,9 +85,9 @@ export const GRAMMAR = {
 		before implementing, before making any changes, just answer, dont implement any, dont start yet, dont modify files,
 		dont edit anything, dont edit any files, dont change any code, dont change any files, dont modify anything,
 		dont modify any code, dont modify any files, without changing any code, without changing any files,
-		without making any changes, 不要写代码, 别写代码, 不用写代码, 不要改代码, 别改代码, 先不要改, 先不要动, 先别改,
-		先不写, 不用改代码, 先不要写, 先不急, 只分析, 只需报告, 不要给代码, 不用提供, 直接回答, 先不要修改, 先别动,
-		先不用改, 先别写`,
+		without making any changes, dont implement now, dont implement right now, dont implement it yet, 不要写代码,
+		别写代码, 不用写代码, 不要改代码, 别改代码, 先不要改, 先不要动, 先别改, 先不写, 不用改代码, 先不要写, 先不急,
+		只分析, 只需报告, 不要给代码, 不用提供, 直接回答, 先不要修改, 先别动, 先不用改, 先别写`,
 	/** Makes a question of a Chinese clause that gives no order. */
 	asking: `?, 吗, 呢`,
 	/** States a wanted behaviour with no verb of order. */

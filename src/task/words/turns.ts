@@ -23,8 +23,8 @@ export const TURNS = {
 		put the plan into action, with the implementation, do the first, do 1, tackle, take the first, get this done,
 		get it done, get on it, roll it out, green light, do steps, work through the plan, move on to implementation,
 		start implementation, as you described, as you suggested, as you proposed, as planned, apply your recommendations,
-		apply your suggestions, 开始, 开始吧, 做吧, 动手, 动工, 开工, 开干, 开搞, 执行, 实施, 照做, 照办, 这么做, 这样做,
-		这么办, 这么改, 这样改, 先做, 搞起, 干吧, 做了, 全做, 都做`,
+		apply your suggestions, do option, do the option, 开始, 开始吧, 做吧, 动手, 动工, 开工, 开干, 开搞, 执行, 实施,
+		照做, 照办, 这么做, 这样做, 这么办, 这么改, 这样改, 先做, 搞起, 干吧, 做了, 全做, 都做`,
 	/** Puts the work off. */
 	deferral: `yet, later, wait, hold on, instead, 等等, 稍后, 暂时, 先不, 先别, 之前`,
 	/** With these, or a question, an answer offers the next step. */
