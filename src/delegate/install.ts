@@ -39,12 +39,13 @@ export function installDelegation(parent: Parent): Delegation {
 	let hasTried = false;
 
 	async function offer(_event: unknown, ctx: ExtensionContext): Promise<void> {
+		offered?.relist();
 		if (hasTried || (!parent.routing.config.roles && findAgentFiles(ctx.cwd).length === 0)) return;
 		hasTried = true;
 		offered = await (await loadTool()).offerTool(parent, registry, ctx);
 	}
 	pi.on("session_start", offer);
-	// The first agent file or role may be written while Pi runs.
+	// Agent files and roles may be written while Pi runs.
 	pi.on("input", (event, ctx) => (ctx.isIdle() ? offer(event, ctx) : undefined));
 	pi.on("resources_discover", () => (offered ? { skillPaths: [SKILLS_DIR] } : undefined));
 
@@ -55,7 +56,7 @@ export function installDelegation(parent: Parent): Delegation {
 
 	const delegation: Delegation = {
 		...registry,
-		agentNames: () => offered?.agentNames ?? [],
+		agentNames: () => offered?.agentNames() ?? [],
 		async tell(id, text, ctx) {
 			const { redactSteering } = await loadRedaction();
 			registry.steer(id, await redactSteering(pi, ctx, text, parent.routing.config.exemptExtensions), "user");

@@ -4,7 +4,7 @@ import type { AgentToolCallOutcome } from "@earendil-works/pi-agent-core";
 import type { ExtensionAPI, ExtensionToolContext, ToolInfo } from "@earendil-works/pi-coding-agent";
 import { BUILTIN_TOOLS, isPiTool } from "../host/builtin-tools.ts";
 import type { TakeTurn } from "../host/dialogs.ts";
-import { toolsForChildren } from "../host/lending.ts";
+import { toolsForChild } from "../host/lending.ts";
 import { oneLine } from "../ui/say.ts";
 import type { Agent } from "./agents/agents.ts";
 
@@ -37,8 +37,7 @@ export function parentTools(pi: ExtensionAPI, takeTurn: TakeTurn): ParentTools {
 				.filter(({ namespace }) => wanted?.some((pattern) => reachesInto(namespace.name, pattern)));
 			if (connecting.length > 0)
 				await Promise.race([Promise.all(connecting.map(({ ready }) => ready)), aborted(signal, pi)]);
-			const { own, lent } = toolsForChildren(pi, ctx);
-			const reachable = wanted ? [...own, ...lent] : own;
+			const reachable = toolsForChild(pi, ctx, (name) => (wanted ?? []).some((pattern) => isNamedBy(name, pattern)));
 			const named = (pattern: string) => reachable.filter((name) => isNamedBy(name, pattern));
 			const names = new Set((wanted ?? BUILTIN_TOOLS).flatMap(named));
 			for (const name of disallowedTools.flatMap(named)) names.delete(name);

@@ -1,8 +1,9 @@
 // Declares the `subagent` tool. What runs its calls is loaded while the first request is in flight.
+import { isDeepStrictEqual } from "node:util";
 import type { ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { whileNextRequestIsInFlight } from "../host/idle.ts";
 import { rememberLastRequest } from "../host/last-request.ts";
-import { claimTool } from "../host/tools.ts";
+import { claimTool, registerKeepingLimits } from "../host/tools.ts";
 import { lazy } from "../lazy.ts";
 import { say } from "../ui/say.ts";
 import { readAgents } from "./agents/agents.ts";
@@ -24,7 +25,9 @@ Per task, or beside a list: writable (paths it may change), verify (command that
 resume (a child's id) + task follows up, or steers it while it runs. background returns ids at once; results arrive later. stop takes an id.`;
 
 export interface OfferedTool {
-	agentNames: string[];
+	agentNames(): string[];
+	/** Brings the list of agents up to date. Call it between runs. */
+	relist(): void;
 	workspaces: Workspaces;
 }
 
@@ -34,9 +37,11 @@ export async function offerTool(
 	registry: Registry,
 	ctx: ExtensionContext,
 ): Promise<OfferedTool | undefined> {
-	const { pi } = parent;
-	const listing = listAgents(readAgents(ctx.cwd), ctx.modelRegistry, parent.routing.config);
-	const tool: ToolDefinition<typeof SubagentCall, SubagentDetails> = {
+	const { pi, routing } = parent;
+	const sourcesNow = () => ({ agents: readAgents(ctx.cwd), config: routing.config });
+	let sources = sourcesNow();
+	let listing = listAgents(sources.agents, ctx.modelRegistry, sources.config);
+	const declaration = (): ToolDefinition<typeof SubagentCall, SubagentDetails> => ({
 		name: SUBAGENT_TOOL,
 		label: "subagent",
 		description: `${USAGE}\nAgents:\n${listing.text}`,
@@ -44,9 +49,19 @@ export async function offerTool(
 		exposure: "model-only",
 		prepareArguments: (args) => withoutPlaceholders(args) as SubagentCall,
 		execute: async (...call) => (await prepare()).execute(...call),
-	};
-	if (!claimTool(pi, ctx, tool)) return undefined;
+	});
+	if (!claimTool(pi, ctx, declaration())) return undefined;
 	if (listing.warning) say(ctx, listing.warning, "warning");
+
+	// A new list loses the prompt cache, so only an edit of the user's files leads to one.
+	function relist(): void {
+		const [before, now] = [listing, sourcesNow()];
+		if (isDeepStrictEqual(now, sources)) return;
+		sources = now;
+		listing = listAgents(now.agents, ctx.modelRegistry, now.config);
+		if (listing.text !== before.text) registerKeepingLimits(pi, declaration(), false);
+		if (listing.warning && listing.warning !== before.warning) say(ctx, listing.warning, "warning");
+	}
 
 	let dispatch: Promise<Dispatch> | undefined;
 	// Registered before the workspaces' own handler, so that children stop before their copies go.
@@ -64,5 +79,5 @@ export async function offerTool(
 		void (!dispatch && untoldRuns(ctx.sessionManager.getBranch()).length > 0 && (await prepare()));
 	pi.on("session_tree", catchUp);
 	await catchUp();
-	return { agentNames: listing.names, workspaces };
+	return { agentNames: () => listing.names, relist, workspaces };
 }

@@ -30,12 +30,16 @@ export function lendForTurn(pi: ExtensionAPI, history: History): (() => void) | 
 }
 
 /**
- * The tools that `ctx.executeTool` can run for a child: the session's `own`, and the `lent` ones,
- * which this makes callable. Pi never declares those, so nothing has to be taken back.
+ * The tools that `ctx.executeTool` can run for a child: the session's own, and the lendable ones
+ * that it asks for, which this makes callable. Pi never declares those, so nothing is taken back.
  */
-export function toolsForChildren(pi: ExtensionAPI, ctx: ExtensionToolContext): { own: string[]; lent: string[] } {
-	const lent = lendableTools(pi, ctx.sessionManager).filter((name) => isPiTool(pi, name));
+export function toolsForChild(
+	pi: ExtensionAPI,
+	ctx: ExtensionToolContext,
+	asksFor: (name: string) => boolean,
+): string[] {
+	const lent = lendableTools(pi, ctx.sessionManager).filter((name) => asksFor(name) && isPiTool(pi, name));
 	for (const name of lent) makeCallable(pi, ctx.cwd, name);
 	const inactive: string[] = SEARCH_TOOLS.filter((name) => !pi.getActiveTools().includes(name));
-	return { own: ctx.tools.map(({ name }) => name).filter((name) => !inactive.includes(name)), lent };
+	return [...ctx.tools.map(({ name }) => name).filter((name) => !inactive.includes(name)), ...lent];
 }

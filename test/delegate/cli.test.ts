@@ -40,6 +40,7 @@ async function start({ parent = [], children = {}, extension, model = "acme/stro
 test("while a call runs, the user lists its children, steers one and stops another", async () => {
 	const [docs, build] = ["整理文档", "Build the site"];
 	const pi = await start({
+		extension: `pi.on("input", ({ text }) => ({ action: "transform", text: text.replace("hunter2", "[masked]") }));`,
 		parent: [delegating({ tasks: [worker(docs), worker(build)] })],
 		children: { [docs]: [waitingFor("steered"), "只改了 README。"], [build]: [bash("echo $$ > pid; sleep 60")] },
 	});
@@ -48,12 +49,13 @@ test("while a call runs, the user lists its children, steers one and stops anoth
 	await until(() => pi.has("pid") && pi.read("pid"));
 	await pi.prompt("/tiller agents");
 	expect(pi.notices().at(-1)).toMatch(new RegExp(`^${first} +running \\d+s +${docs}\n${second} +running .*${build}$`));
-	await pi.prompt(`/tiller steer ${first} /只看 README，$HOME 别动`);
+	await pi.prompt(`/tiller steer ${first} /只看 README，$HOME 别动 hunter2`);
 	await pi.prompt(`/tiller stop ${second}`);
 	await vi.waitFor(() => expect(() => process.kill(Number(pi.read("pid")), 0)).toThrow("ESRCH"));
 	pi.write("../steered", "");
 	await running;
-	expect(pi.requestsOf(docs).at(-1).last).toBe("/只看 README，$HOME 别动");
+	expect(pi.requestsOf(docs).at(-1).last).toBe("/只看 README，$HOME 别动 [masked]");
+	expect(pi.requests.at(-1).raw).not.toContain("hunter2");
 	expect(pi.requests.at(-1).last).toMatch(/done.*the user told it: \/只看.*aborted\nreason: the user stopped it/s);
 });
 
@@ -115,6 +117,18 @@ test.each([
 	pi.writeAgentFile(path, content);
 	await pi.prompt("Again");
 	expect(pi.requests.map(({ tools }) => tools.includes("subagent"))).toEqual([false, true]);
+});
+
+test("the list of agents follows the user's files, and changes only when they do", async () => {
+	const pi = await start({ agentFiles: { "agents/审查.md": agentFile({ model: "sonnet" }) } });
+	await pi.prompt("Hello");
+	pi.writeAgentFile("model-routing.json", { aliases: { sonnet: "acme/worker:low" } });
+	await pi.prompt("With an alias");
+	pi.writeAgentFile("agents/审查.md", agentFile({ model: "sonnet" }, "A new role, which is not listed."));
+	await pi.prompt("With a new role");
+	const [first, second, third] = pi.requests.map(({ body }) => JSON.stringify(body.tools));
+	expect([first.includes("审查"), second.includes("审查"), third]).toEqual([false, true, second]);
+	expect(pi.requests[1].tools).toEqual(pi.requests[0].tools);
 });
 
 test.each([
