@@ -105,18 +105,22 @@ async function changedFiles(copy: Copy): Promise<Entries> {
 	return new Map([...changed, ...added].map((path) => [path, base.get(path)]));
 }
 
-/** Commits the files as they were and as they are, and returns the diff. */
-async function commitChanges(copy: Copy, files: Entries): Promise<string> {
+/** Commits the files as they were and as they are. */
+async function commitChanges(copy: Copy, files: Entries): Promise<void> {
 	const store = await scratchAt(copy.gitDir, copy.path);
 	await addEntries(store, files);
 	await commitIndex(store, "base");
 	await recordFiles(store, [...files.keys()]);
 	await commitIndex(store, "work");
-	return git(store, ["-c", "core.quotePath=false", "diff-tree", "-r", "-p", "-M", "base", "work", "--"]);
+}
+
+function committedDiff({ gitDir }: Copy): Promise<string> {
+	return git(storeAt(gitDir), ["-c", "core.quotePath=false", "diff-tree", "-r", "-p", "-M", "base", "work", "--"]);
 }
 
 export async function diffOf(copy: Copy): Promise<string> {
-	return commitChanges(copy, await changedFiles(copy));
+	await commitChanges(copy, await changedFiles(copy));
+	return committedDiff(copy);
 }
 
 /** Replaces the kept work with the child's changes. What a check writes later is never saved. */
@@ -127,11 +131,12 @@ export async function saveChanges(copy: Copy): Promise<void> {
 	for (const path of files.keys()) {
 		if (kindAt(copy.path, path)) rewrite(join(copy.path, path), { link: toProject, text: toProject });
 	}
-	const diff = await commitChanges(copy, files);
+	await commitChanges(copy, files);
+	// With an empty index, git packs only what the two commits hold.
+	await git(await scratchAt(copy.gitDir), ["repack", "-adq", "--window=0", "--no-write-bitmap-index"]);
+	const diff = await committedDiff(copy);
 	if (!diff) return remove(kept).then(() => remove(listFile(copy, "provided")));
 	await writeFile(diffFile(copy.folder), diff);
-	// With an empty index, git keeps only what the two commits hold.
-	await git(await scratchAt(copy.gitDir), ["repack", "-adq", "--window=0", "--no-write-bitmap-index"]);
 	await remove(kept);
 	await rename(copy.gitDir, kept);
 	await borrowObjects(kept, []);
