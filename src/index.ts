@@ -13,7 +13,7 @@ import { installModels } from "./models/install.ts";
 import { installStatusTool } from "./opening/status-tool.ts";
 import { installRouting } from "./routing/install.ts";
 import { answeringModel } from "./routing/route-state.ts";
-import { equipChild, equipParent } from "./session.ts";
+import { equipChild, equipParent, loadChildEquipment } from "./session.ts";
 import { renderNotes } from "./ui/notes.ts";
 
 export default async function tiller(pi: ExtensionAPI): Promise<void> {
@@ -37,6 +37,7 @@ export default async function tiller(pi: ExtensionAPI): Promise<void> {
 		models,
 		promptOptions: () => opening.promptOptions,
 		equipChild: (child, options) => equipChild(child, config, options),
+		loadChildEquipment,
 	});
 	installCommands({ pi, optimizer, routing, opening, router, models, delegation, idleCopies });
 }

@@ -1,10 +1,11 @@
 // Gives a session the opening and the repairs. Children get the same ones as their parent.
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { matchesModel } from "./config/optimizer.ts";
+import { loadLayers } from "./host/stream.ts";
 import type { ToolSite } from "./host/tools.ts";
 import { installOpening } from "./opening/install.ts";
 import type { OpeningHost, OpeningSession } from "./opening/session.ts";
-import { installRepair } from "./repair/install.ts";
+import { installRepair, loadRepairs } from "./repair/install.ts";
 import { isAuto } from "./routing/route-state.ts";
 
 export function equipParent(pi: ExtensionAPI, host: OpeningHost): OpeningSession {
@@ -22,4 +23,9 @@ export function equipChild(
 	const openingConfig: typeof config = isFork ? () => ({ ...config(), opening: "off" }) : config;
 	installOpening(pi, { config: openingConfig, answering: ({ model }) => model, toolSite });
 	installRepair(pi, (model) => matchesModel(config(), model), { isChild: true });
+}
+
+/** Loads what every child's requests pass through. */
+export function loadChildEquipment(): Promise<unknown> {
+	return Promise.all([loadLayers(), loadRepairs()]);
 }

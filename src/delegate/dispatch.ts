@@ -49,7 +49,7 @@ export async function createDispatch(delegator: Delegator, session: ExtensionCon
 	const slots = pLimit(1);
 	// Loaded now, so that the first child need not wait for it.
 	await parent.models.selector();
-	void workspaces.prepare().catch(() => {});
+	void Promise.allSettled([workspaces.prepare(), parent.loadChildEquipment()]);
 
 	const execute: Dispatch["execute"] = async (_id, call, signal = new AbortController().signal, onUpdate, ctx) => {
 		const tasks = tasksOf(call);

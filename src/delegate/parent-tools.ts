@@ -2,9 +2,10 @@
 import { aborted } from "node:util";
 import type { AgentToolCallOutcome } from "@earendil-works/pi-agent-core";
 import type { ExtensionAPI, ExtensionToolContext, ToolInfo } from "@earendil-works/pi-coding-agent";
-import { BUILTIN_TOOLS, isPiTool } from "../host/builtin-tools.ts";
+import { isPiTool } from "../host/builtin-tools.ts";
 import type { TakeTurn } from "../host/dialogs.ts";
 import { toolsForChild } from "../host/lending.ts";
+import { BUILTIN_TOOLS } from "../host/tools.ts";
 import { oneLine } from "../ui/say.ts";
 import type { Agent } from "./agents/agents.ts";
 

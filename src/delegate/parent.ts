@@ -14,4 +14,6 @@ export interface Parent {
 	promptOptions(): BuildSystemPromptOptions | undefined;
 	/** Gives a child what the parent has for its own models. */
 	equipChild(pi: ExtensionAPI, child: { isFork: boolean; toolSite: ToolSite }): void;
+	/** Loads the code behind `equipChild` ahead of need. */
+	loadChildEquipment(): Promise<unknown>;
 }

@@ -6,38 +6,50 @@
 // hide one that a later extension registers afterwards. Each call is handed on to such a tool.
 import { AsyncLocalStorage } from "node:async_hooks";
 import { isDeepStrictEqual } from "node:util";
-import * as host from "@earendil-works/pi-coding-agent";
+import {
+	type AgentToolResult,
+	type BashSpawnHook,
+	createBashToolDefinition,
+	createEditToolDefinition,
+	createFindToolDefinition,
+	createGrepToolDefinition,
+	createLsToolDefinition,
+	createPowerShellToolDefinition,
+	createReadToolDefinition,
+	createWriteToolDefinition,
+	type ExtensionAPI,
+	type RegisteredTool,
+	SettingsManager,
+	type ToolDefinition,
+} from "@earendil-works/pi-coding-agent";
 import { parentSession } from "./parent-session.ts";
-import { registerKeepingLimits } from "./tools.ts";
+import { type BuiltinTool, isBuiltinName, registerKeepingLimits } from "./tools.ts";
 
 type Input = Record<string, unknown>;
-type Result = host.AgentToolResult<unknown>;
+type Result = AgentToolResult<unknown>;
 
 /** Runs one bash call. `run` is Pi's own bash, which takes a hook that sees the spawn. */
-export type BashWrapper = (run: (spawnHook?: host.BashSpawnHook) => Promise<Result>) => Promise<Result>;
+export type BashWrapper = (run: (spawnHook?: BashSpawnHook) => Promise<Result>) => Promise<Result>;
 
 /** How one call differs below the gates. */
 export interface Redirection {
 	mapInput?(input: Input): Input;
-	spawnHook?: host.BashSpawnHook;
+	spawnHook?: BashSpawnHook;
 }
 
-function definitions(cwd: string, settings: host.SettingsManager, spawnHook?: host.BashSpawnHook) {
+function definitions(cwd: string, settings: SettingsManager, spawnHook?: BashSpawnHook) {
 	const shell = { commandPrefix: settings.getShellCommandPrefix(), shellPath: settings.getShellPath() };
 	return {
-		read: () => host.createReadToolDefinition(cwd, { autoResizeImages: settings.getImageAutoResize() }),
-		bash: () => host.createBashToolDefinition(cwd, { ...shell, spawnHook }),
-		powershell: () => host.createPowerShellToolDefinition(cwd, { spawnHook }),
-		edit: () => host.createEditToolDefinition(cwd),
-		write: () => host.createWriteToolDefinition(cwd),
-		grep: () => host.createGrepToolDefinition(cwd),
-		find: () => host.createFindToolDefinition(cwd),
-		ls: () => host.createLsToolDefinition(cwd),
+		read: () => createReadToolDefinition(cwd, { autoResizeImages: settings.getImageAutoResize() }),
+		bash: () => createBashToolDefinition(cwd, { ...shell, spawnHook }),
+		powershell: () => createPowerShellToolDefinition(cwd, { spawnHook }),
+		edit: () => createEditToolDefinition(cwd),
+		write: () => createWriteToolDefinition(cwd),
+		grep: () => createGrepToolDefinition(cwd),
+		find: () => createFindToolDefinition(cwd),
+		ls: () => createLsToolDefinition(cwd),
 	};
 }
-
-export const BUILTIN_TOOLS = ["read", "bash", "powershell", "edit", "write", "grep", "find", "ls"] as const;
-export type BuiltinTool = (typeof BUILTIN_TOOLS)[number];
 
 interface RedirectedCall {
 	tool: BuiltinTool;
@@ -49,35 +61,27 @@ const currentCall = new AsyncLocalStorage<RedirectedCall>();
 /** The redirected calls that have not ended, and whether each has reached its tool. */
 const openCalls = new Map<RedirectedCall, "sent" | "arrived">();
 /** The path under which Pi lists the tools that were re-registered. */
-const ownPaths = new WeakMap<host.ExtensionAPI, string | undefined>();
-const bashWrappers = new WeakMap<host.ExtensionAPI, BashWrapper>();
+const ownPaths = new WeakMap<ExtensionAPI, string | undefined>();
+const bashWrappers = new WeakMap<ExtensionAPI, BashWrapper>();
 
-function sourceOf(pi: host.ExtensionAPI, tool: string) {
+function sourceOf(pi: ExtensionAPI, tool: string) {
 	return pi.getAllTools().find(({ name }) => name === tool)?.sourceInfo;
 }
 
-export function isBuiltinName(tool: string): tool is BuiltinTool {
-	return BUILTIN_TOOLS.some((name) => name === tool);
-}
-
-export function isShell(tool: string): tool is "bash" | "powershell" {
-	return tool === "bash" || tool === "powershell";
-}
-
 /** Another extension's tool of this name, even if ours hides it. */
-function rivalTool(pi: host.ExtensionAPI, tool: string): host.RegisteredTool | undefined {
+function rivalTool(pi: ExtensionAPI, tool: string): RegisteredTool | undefined {
 	const { extensions } = parentSession(pi).resourceLoader.getExtensions();
 	const registered = extensions.flatMap(({ tools }) => tools.get(tool) ?? []);
 	return registered.find(({ sourceInfo }) => sourceInfo.path !== ownPaths.get(pi));
 }
 
 /** The path of the extension that provides a tool which is not Pi's own. */
-export function ownerOfTool(pi: host.ExtensionAPI, tool: string): string | undefined {
+export function ownerOfTool(pi: ExtensionAPI, tool: string): string | undefined {
 	return (rivalTool(pi, tool)?.sourceInfo ?? sourceOf(pi, tool))?.path;
 }
 
 /** Whether this is one of Pi's own file and shell tools, re-registered here or not. */
-export function isPiTool(pi: host.ExtensionAPI, tool: string): boolean {
+export function isPiTool(pi: ExtensionAPI, tool: string): boolean {
 	const source = isBuiltinName(tool) ? sourceOf(pi, tool) : undefined;
 	if (!source) return false;
 	return source.source === "builtin" || (source.path === ownPaths.get(pi) && !rivalTool(pi, tool));
@@ -108,11 +112,11 @@ function ownedElsewhere(tool: string): Error {
 }
 
 /** Leaves alone a tool that another extension owns, since that may be a sandbox. */
-function reregister(pi: host.ExtensionAPI, cwd: string, tool: BuiltinTool): void {
+function reregister(pi: ExtensionAPI, cwd: string, tool: BuiltinTool): void {
 	if (sourceOf(pi, tool)?.source !== "builtin" || rivalTool(pi, tool)) return;
-	const settings = host.SettingsManager.inMemory(pi.getSettings());
-	const define = (hook?: host.BashSpawnHook) => definitions(cwd, settings, hook)[tool]() as host.ToolDefinition;
-	const execute: host.ToolDefinition["execute"] = async (id, input, ...rest) => {
+	const settings = SettingsManager.inMemory(pi.getSettings());
+	const define = (hook?: BashSpawnHook) => definitions(cwd, settings, hook)[tool]() as ToolDefinition;
+	const execute: ToolDefinition["execute"] = async (id, input, ...rest) => {
 		const redirection = takeRedirection(tool, id, input);
 		const rival = rivalTool(pi, tool);
 		if (rival && changesCall(redirection)) throw ownedElsewhere(tool);
@@ -131,19 +135,19 @@ function reregister(pi: host.ExtensionAPI, cwd: string, tool: BuiltinTool): void
  * Lets `executeTool` reach an inactive search tool. Pi neither declares nor records a deferred
  * tool.
  */
-export function makeCallable(pi: host.ExtensionAPI, cwd: string, tool: BuiltinTool): void {
+export function makeCallable(pi: ExtensionAPI, cwd: string, tool: BuiltinTool): void {
 	reregister(pi, cwd, tool);
 }
 
 /** Sends the session's own bash calls through the wrapper. Redirected calls skip it. */
-export function wrapBash(pi: host.ExtensionAPI, cwd: string, wrapper: BashWrapper): void {
+export function wrapBash(pi: ExtensionAPI, cwd: string, wrapper: BashWrapper): void {
 	bashWrappers.set(pi, wrapper);
 	reregister(pi, cwd, "bash");
 }
 
 /** Redirects the call that `execute` makes. Throws if it cannot. */
 export async function redirect<Outcome>(
-	pi: host.ExtensionAPI,
+	pi: ExtensionAPI,
 	sessionCwd: string,
 	call: RedirectedCall,
 	execute: () => Promise<Outcome>,

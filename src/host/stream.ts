@@ -18,7 +18,7 @@ import type { ModelId } from "../config/model-ref.ts";
 import { lazy } from "../lazy.ts";
 import { isVirtual } from "./virtual-model.ts";
 
-const loadLayers = lazy(() => import("./layers.ts"));
+export const loadLayers = lazy(() => import("./layers.ts"));
 const loadProviderWrap = lazy(() => import("./provider-wrap.ts"));
 
 /** In the order in which they see the provider's events. */

@@ -1,8 +1,20 @@
-// Registers our tools without taking a name from another extension, or undoing the user's limits.
+// The names of Pi's own tools, and registering ours without taking a name from another extension or
+// undoing the user's limits.
 import type { ExtensionAPI, ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import type { TSchema } from "typebox";
 import { wasTakenAway } from "../branch/entries.ts";
 import { say } from "../ui/say.ts";
+
+export const BUILTIN_TOOLS = ["read", "bash", "powershell", "edit", "write", "grep", "find", "ls"] as const;
+export type BuiltinTool = (typeof BUILTIN_TOOLS)[number];
+
+export function isBuiltinName(tool: string): tool is BuiltinTool {
+	return BUILTIN_TOOLS.some((name) => name === tool);
+}
+
+export function isShell(tool: string): tool is "bash" | "powershell" {
+	return tool === "bash" || tool === "powershell";
+}
 
 /** Where a session's file and shell tools really run. */
 export interface ToolSite {

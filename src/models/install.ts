@@ -24,7 +24,7 @@ interface SessionBudget {
 	dollars?: number;
 }
 
-export interface Selector extends Shared {
+interface Selector extends Shared {
 	/** A child's first model and the means to move it later, or why it cannot start. */
 	forChild(request: ChildRequest): Promise<ChildModels | { problem: string }>;
 }

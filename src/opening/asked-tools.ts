@@ -3,7 +3,7 @@
 import { contentText } from "@earendil-works/pi-ai";
 import { isRealReply, isUserEntry } from "../branch/entries.ts";
 import { type History, walkBack } from "../branch/history.ts";
-import { isBuiltinName } from "../host/builtin-tools.ts";
+import { isBuiltinName } from "../host/tools.ts";
 import { EDITOR_TOOL, type OpeningSession } from "./session.ts";
 
 const ASKS_TO_DELEGATE = "sub[- ]?agents?|delegate|委派|子代理|子智能体";

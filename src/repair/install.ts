@@ -19,7 +19,7 @@ import type { Outcome } from "./problems.ts";
 import type { RunawayGuard } from "./runaway.ts";
 import type { followReply } from "./stream.ts";
 
-const loadStream = lazy(() => import("./stream.ts"));
+export const loadRepairs = lazy(() => import("./stream.ts"));
 const loadRunaway = lazy(() => import("./runaway.ts"));
 
 interface RepairScope {
@@ -77,7 +77,7 @@ export function installRepair(pi: ExtensionAPI, matches: (model: ModelId) => boo
 			for await (const event of events) {
 				if (event.type === "error") return yield event;
 				// Loading here keeps the request from waiting for it.
-				follow ??= (await loadStream()).followReply(
+				follow ??= (await loadRepairs()).followReply(
 					{ tools: activeTools(), prompt, nudgesSent },
 					messages,
 					matches(request.model),
@@ -89,7 +89,7 @@ export function installRepair(pi: ExtensionAPI, matches: (model: ModelId) => boo
 				}
 				yield event;
 			}
-			if (outcome) yield* (await loadStream()).lastEvents(outcome);
+			if (outcome) yield* (await loadRepairs()).lastEvents(outcome);
 		},
 	});
 

@@ -7,7 +7,7 @@ import { readAgents } from "../../src/delegate/agents/agents.ts";
 import { callProblem } from "../../src/delegate/agents/calls.ts";
 import { parseAgent } from "../../src/delegate/agents/file.ts";
 import { yamlValue } from "../../src/delegate/agents/frontmatter.ts";
-import { BUILTIN_TOOLS } from "../../src/host/builtin-tools.ts";
+import { BUILTIN_TOOLS } from "../../src/host/tools.ts";
 import { agentFile } from "../support/agents.ts";
 import { testWorkspace } from "../support/session.ts";
 

@@ -1,7 +1,7 @@
 // Turns the ways in which harnesses limit an agent's tools (lists, maps, `Bash(git:*)` patterns and
 // permission rules) into one form, with Pi's tool names. A limit that has no such form throws.
 import { isRecord } from "../../config/as-meant.ts";
-import { BUILTIN_TOOLS } from "../../host/builtin-tools.ts";
+import { BUILTIN_TOOLS } from "../../host/tools.ts";
 
 /** `*` in the pattern is any text. Of a list of rules, the last that matches a command decides. */
 export interface CommandRule {

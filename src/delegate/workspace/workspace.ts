@@ -2,8 +2,9 @@
 import { basename, isAbsolute, relative } from "node:path";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../errors.ts";
-import { isBuiltinName, isShell, redirect } from "../../host/builtin-tools.ts";
+import { redirect } from "../../host/builtin-tools.ts";
 import { resolveToolPath } from "../../host/paths.ts";
+import { isBuiltinName, isShell } from "../../host/tools.ts";
 import { loadEffects } from "./activities.ts";
 import { shownPaths } from "./scope.ts";
 import type { RunCall, Site, SiteContext } from "./site.ts";

@@ -2,7 +2,8 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { isBuiltinName, isPiTool, ownerOfTool } from "../../../host/builtin-tools.ts";
+import { isPiTool, ownerOfTool } from "../../../host/builtin-tools.ts";
+import { isBuiltinName } from "../../../host/tools.ts";
 import { git, repositoryAround } from "../git.ts";
 
 /** The first with `merge-tree --write-tree`. */
