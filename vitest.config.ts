@@ -14,6 +14,8 @@ export default defineConfig({
 	test: {
 		include: ["test/**/*.test.ts"],
 		reporters: [...configDefaults.reporters, ...(process.env.CI ? [failOnSkip] : [])],
+		// Most tests wait for a process, so no core is kept free.
+		maxWorkers: "100%",
 		testTimeout: 60_000,
 		hookTimeout: 120_000,
 		unstubEnvs: true,

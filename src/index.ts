@@ -15,6 +15,7 @@ import { installRouting } from "./routing/install.ts";
 import { answeringModel } from "./routing/route-state.ts";
 import { equipChild, equipParent, loadChildEquipment } from "./session.ts";
 import { renderNotes } from "./ui/notes.ts";
+import { applyEdits } from "./ui/say.ts";
 
 export default async function tiller(pi: ExtensionAPI): Promise<void> {
 	const idleCopies = claimHost(pi);
@@ -22,6 +23,9 @@ export default async function tiller(pi: ExtensionAPI): Promise<void> {
 
 	const { optimizer, routing } = await openConfigFiles();
 	const config = () => optimizer.config;
+	// First, so that every later hook sees an edit. A run that an extension starts has no input.
+	pi.on("input", (_event, ctx) => applyEdits(ctx, [optimizer, routing]));
+	pi.on("before_agent_start", (_event, ctx) => applyEdits(ctx, [optimizer, routing]));
 	const models = installModels(pi, routing);
 
 	renderNotes(pi);

@@ -9,7 +9,7 @@ import { messageOf } from "../errors.ts";
 import { lazy } from "../lazy.ts";
 import { matchingModel } from "../opening/install.ts";
 import { isAuto } from "../routing/route-state.ts";
-import { fail, sayProblems } from "../ui/say.ts";
+import { applyEdits, fail, sayProblems } from "../ui/say.ts";
 import type { Run } from "./subcommands.ts";
 import type { Tiller } from "./tiller-state.ts";
 
@@ -47,19 +47,13 @@ export function installCommands(tiller: Tiller): void {
 		isShutDown = true;
 	});
 
-	/** A message or a command then acts on what the config files say now. */
-	async function applyEdits(ctx: ExtensionContext): Promise<void> {
-		for (const file of [optimizer, routing]) if (await file.refresh()) sayProblems(ctx, file);
-	}
-	pi.on("input", (_event, ctx) => applyEdits(ctx));
-
 	for (const [name, { description, load }] of Object.entries(COMMANDS)) {
 		pi.registerCommand(name, {
 			description,
 			getArgumentCompletions: async (typed) => (await load()).complete(typed, tiller),
 			async handler(args, ctx) {
 				try {
-					await applyEdits(ctx);
+					await applyEdits(ctx, [optimizer, routing]);
 					await (await load()).run(tiller, args, ctx);
 				} catch (error) {
 					const { fitted } = await loadColumns();

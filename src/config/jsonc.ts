@@ -5,7 +5,7 @@ import { dirname } from "node:path";
 import { withFileMutationQueue } from "@earendil-works/pi-coding-agent";
 import jsonc from "jsonc-parser";
 import { messageOf } from "../errors.ts";
-import { realPathOf } from "../host/paths.ts";
+import { realPathOf } from "../paths.ts";
 import { isRecord } from "./as-meant.ts";
 import { readTextFile } from "./text-file.ts";
 

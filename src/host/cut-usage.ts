@@ -1,7 +1,7 @@
 // Estimates what a reply cost when we ended it early. Providers count tokens only at a reply's end.
 import { type AssistantMessage, calculateCost, type Usage } from "@earendil-works/pi-ai";
 import { estimateTokens } from "@earendil-works/pi-coding-agent";
-import type { ModelRequest } from "./stream.ts";
+import type { ModelRequest } from "./stream-layer.ts";
 
 function promptUsage({ model, context, ctx }: ModelRequest): Pick<Usage, "input" | "cacheRead"> {
 	const last = context.messages.findLast((message) => message.role === "assistant");

@@ -3,7 +3,7 @@ import type { StreamFn } from "@earendil-works/pi-agent-core";
 import type { AssistantMessage, AssistantMessageEvent } from "@earendil-works/pi-ai";
 import { usageOfCut } from "./cut-usage.ts";
 import { withJoinedDeltas } from "./joined-deltas.ts";
-import type { ModelRequest, ReplyEvents, Send, StreamLayer } from "./stream.ts";
+import type { ModelRequest, ReplyEvents, Send, StreamLayer } from "./stream-layer.ts";
 
 type Ending = AssistantMessageEvent & { type: "done" | "error" };
 

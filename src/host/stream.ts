@@ -16,39 +16,14 @@ import {
 import type { AgentSession, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { ModelId } from "../config/model-ref.ts";
 import { lazy } from "../lazy.ts";
+import type { ReplyEvents, StreamLayer } from "./stream-layer.ts";
 import { isVirtual } from "./virtual-model.ts";
 
 export const loadLayers = lazy(() => import("./layers.ts"));
 const loadProviderWrap = lazy(() => import("./provider-wrap.ts"));
 
 /** In the order in which they see the provider's events. */
-const POSITIONS = ["provider", "repair", "screen"] as const;
-
-export interface ModelRequest {
-	/** The model that really answers, never a virtual one. */
-	model: Model<Api>;
-	context: TranscriptContext;
-	options: SimpleStreamOptions;
-	ctx: ExtensionContext;
-}
-
-export type ReplyEvents = AsyncIterable<AssistantMessageEvent>;
-
-export type Send = (request: ModelRequest) => ReplyEvents;
-
-export interface StreamLayer {
-	position: (typeof POSITIONS)[number];
-	/** Asked before each of the session's own requests. Summaries never reach a layer. */
-	wants(model: Model<Api>, ctx: ExtensionContext): boolean;
-	/**
-	 * Calls `send`, and passes on, holds back or replaces its events. A `done` or `error` event
-	 * ends the reply and closes the provider's stream. The tokens of a cut reply are estimated.
-	 *
-	 * An event's `partial` is one object that the provider goes on changing: it may be ahead of
-	 * the event, and is marked as aborted after a cut. Copy what you keep.
-	 */
-	stream(request: ModelRequest, send: Send): ReplyEvents;
-}
+const POSITIONS: StreamLayer["position"][] = ["provider", "repair", "screen"];
 
 const sessions = new WeakMap<ExtensionAPI, { layers: StreamLayer[]; ctx?: ExtensionContext }>();
 

@@ -7,7 +7,7 @@ import { type Api, lazyStream, type Model, type ModelThinkingLevel } from "@eare
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { sameModel } from "../config/model-ref.ts";
 import { wrapProvider } from "./provider-wrap.ts";
-import type { ModelRequest, Send, StreamLayer } from "./stream.ts";
+import type { ModelRequest, Send, StreamLayer } from "./stream-layer.ts";
 
 /** `writer` gives the model that Pi is about to ask, or nothing to leave the summary alone. */
 export function streamSummariesThrough(

@@ -9,7 +9,6 @@ import type { ConfigFile } from "../config/config-file.ts";
 import type { RoutingConfig } from "../config/routing.ts";
 import { lazy } from "../lazy.ts";
 import type { QuotaGuard } from "../quota/guard.ts";
-import { sayProblems } from "../ui/say.ts";
 import type { Budget } from "./budget.ts";
 import type { ChildModels, ChildRequest } from "./child.ts";
 import type { Shared } from "./select.ts";
@@ -74,25 +73,20 @@ export function installModels(pi: ExtensionAPI, routing: ConfigFile<RoutingConfi
 		activeBudget: () => budget,
 	};
 
-	async function applyBudget(ctx: ExtensionContext): Promise<void> {
+	async function applyBudget(_event: unknown, ctx: ExtensionContext): Promise<void> {
 		if (limit() !== undefined) await models.budget(ctx);
 	}
 
-	async function applyEdits(ctx: ExtensionContext): Promise<void> {
-		if (await routing.refresh()) sayProblems(ctx, routing);
-		await applyBudget(ctx);
-	}
-
-	pi.on("session_start", (_event, ctx) => {
+	pi.on("session_start", (event, ctx) => {
 		// Money is spent on every branch, so the newest entry of the whole session counts.
 		const entries = ctx.sessionManager.getEntries();
 		const stored = entries.findLast((entry) => entry.type === "custom" && entry.customType === BUDGET_ENTRY);
 		own = stored?.type === "custom" ? (stored.data as SessionBudget) : undefined;
-		return applyBudget(ctx);
+		return applyBudget(event, ctx);
 	});
-	pi.on("input", (_event, ctx) => applyEdits(ctx));
-	// A run that an extension starts has no input.
-	pi.on("before_agent_start", (_event, ctx) => applyEdits(ctx));
+	// An edit of the file may have brought a budget. A run that an extension starts has no input.
+	pi.on("input", applyBudget);
+	pi.on("before_agent_start", applyBudget);
 	pi.on("session_shutdown", () => guarded?.guard.dispose());
 	return models;
 }

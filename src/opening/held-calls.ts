@@ -2,8 +2,9 @@
 // The stored result is written for the user. The model's text replaces it in each request.
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import { READING_TOOLS } from "../host/lending.ts";
-import { isWithin, realPathOf, resolveToolPath } from "../host/paths.ts";
+import { resolveToolPath } from "../host/tool-path.ts";
 import { lazy } from "../lazy.ts";
+import { isWithin, realPathOf } from "../paths.ts";
 import { oneLine } from "../ui/say.ts";
 import { EDITOR_TOOL, type Withheld } from "./session.ts";
 

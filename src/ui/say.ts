@@ -1,6 +1,7 @@
 // Shows notices in every mode, and makes other people's text safe for a terminal.
 import { stripVTControlCharacters } from "node:util";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ConfigFile } from "../config/config-file.ts";
 
 /** Text from users, files and models, without the codes that move a cursor or reorder a line. */
 export function printable(text: string): string {
@@ -30,4 +31,9 @@ export function fail(ctx: ExtensionContext, text: string): void {
 /** Warns of what is wrong in a config file, if anything is. */
 export function sayProblems(ctx: ExtensionContext, { path, problems }: { path: string; problems: string[] }): void {
 	if (problems.length > 0) say(ctx, `pi-tiller: ${path}: ${problems.join("; ")}.`, "warning");
+}
+
+/** Reads again the config files that have changed, and warns of their problems. */
+export async function applyEdits(ctx: ExtensionContext, files: ConfigFile<unknown>[]): Promise<void> {
+	for (const file of files) if (await file.refresh()) sayProblems(ctx, file);
 }

@@ -152,7 +152,7 @@ test("it does not reload, which would stop a child that is running", async () =>
 	await pi.delegate({ agent: "worker", task: "Wait", background: true }, () => reply);
 	const reload = vi.spyOn(pi.session, "reload");
 	await pi.prompt("/tiller setup --yes");
-	expect([reload.mock.calls, pi.notices.at(-1)]).toEqual([[], expect.stringContaining("/reload")]);
+	expect([reload.mock.calls, pi.notices.at(-1)]).toEqual([[], expect.stringContaining("Saved.")]);
 	finish("Done.");
 });
 

@@ -24,7 +24,7 @@ describe("frontmatter", () => {
 		["allow-model-override: false\nallowWeb: true\nsandbox: false\ncanEdit: true", { disallowedTools: [] }],
 		["cache:\n  enabled: false\n  timeout: 5\nrules:\n  forbidden: []", { ignoredKeys: ["cache", "rules"] }],
 		["mcpServers:\n  db:\n    allowed: [a]", { ignoredKeys: ["mcpServers"] }],
-		["tools: # which?\nmodel: opus", { tools: [], warning: expect.stringContaining('"tools" is blank') }],
+		["tools: # which?\nsystemPromptMode: replace", { tools: [], warning: expect.stringContaining('"tools" is blank') }],
 		["tools: read, bash, mcp__db__get\nallowed-tools: Bash, Write, mcp__db", { tools: ["bash", "mcp__db__get"] }],
 		["tools: read\npermission: { '*': deny, read: allow, bash: allow }", { tools: ["read"] }],
 		["permission: { '*': deny, read: allow, ls: allow }\ntools: read, bash", { tools: ["read"] }],

@@ -81,8 +81,15 @@ describe("an agent file", () => {
 		expect((await pi.delegate(TASK)).child).toMatchObject({ outcome: "done", model });
 	});
 
-	test("with blank tools gets none, and the result says so", async () => {
+	test("with blank tools gets the default ones", async () => {
 		const pi = await startParent({ agentFiles: { "agents/worker.md": agentFile({ tools: "" }) } });
+		await pi.delegate(TASK);
+		expect(pi.childRequests()[0].tools).toEqual(["read", "bash", "edit", "write"]);
+	});
+
+	test("from pi-subagents with blank tools gets none, and the result says so", async () => {
+		const file = agentFile({ tools: "", inheritProjectContext: true });
+		const pi = await startParent({ agentFiles: { "agents/worker.md": file } });
 		const { text } = await pi.delegate(TASK);
 		expect([pi.childRequests()[0].tools, text]).toEqual([[], expect.stringContaining('"tools" is blank')]);
 	});

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { resolveToolPath } from "../../src/host/paths.ts";
+import { resolveToolPath } from "../../src/host/tool-path.ts";
 import { calling } from "../support/server.ts";
 import { startSession } from "../support/session.ts";
 

@@ -4,7 +4,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import type { Agent } from "../../delegate/agents/agents.ts";
 import { type AgentFile, agentFilesIn, userAgentFolder } from "../../delegate/agents/folders.ts";
-import { realPathOf } from "../../host/paths.ts";
+import { realPathOf } from "../../paths.ts";
 
 const STARTERS = {
 	scout: {

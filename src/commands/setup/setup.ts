@@ -6,6 +6,7 @@ import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { sameModel } from "../../config/model-ref.ts";
 import { readAgents } from "../../delegate/agents/agents.ts";
 import { findAgentFiles, userAgentFolder } from "../../delegate/agents/folders.ts";
+import { SUBAGENT_TOOL } from "../../delegate/parent.ts";
 import { AUTO, isAuto } from "../../routing/route-state.ts";
 import { columns, fitted, show } from "../../ui/columns.ts";
 import { addNote } from "../../ui/notes.ts";
@@ -42,16 +43,7 @@ export async function run(tiller: Tiller, args: string, ctx: ExtensionCommandCon
 	const starters = draft.addsStarters ? draft.starters : [];
 	addAgents(starters, draft.linksClaude);
 
-	// The model's list of agents is made at start-up, and a reload would stop work in progress.
-	const isListStale =
-		ctx.hasUI && (!saved.roles.has("routine") || "aliases" in changes || starters.length > 0 || draft.linksClaude);
-	const isBusy = !ctx.isIdle() || tiller.delegation.live().length > 0;
-	const advice = [
-		await offerAuto(tiller, ctx, asks),
-		isListStale && isBusy ? "Run /reload later, so that the model sees the new agents." : "",
-	]
-		.join(" ")
-		.trim();
+	const advice = await offerAuto(tiller, ctx, asks);
 	// A reload clears the terminal's notices, but it draws the session's notes again.
 	if (ctx.mode === "tui") {
 		const note = (text: string) => addNote(tiller.pi, ctx, { kind: "setup", text });
@@ -60,7 +52,9 @@ export async function run(tiller: Tiller, args: string, ctx: ExtensionCommandCon
 		}
 		note(`setup is saved; run it again to review it. ${advice}`);
 	} else show(ctx, `${change}\nSaved. ${advice}`);
-	if (isListStale && !isBusy) await ctx.reload();
+	// The tool follows the files by itself, but Pi looks for its skill only as it loads.
+	const lacksSkill = !tiller.pi.getAllTools().some(({ name }) => name === SUBAGENT_TOOL);
+	if (lacksSkill && ctx.hasUI && ctx.isIdle()) await ctx.reload();
 }
 
 /** What is saved, with whatever it lacks. */

@@ -60,6 +60,9 @@ const OneOf = <const Word extends string>(...words: Word[]) => Type.Enum(words);
 /** Claude Code's modes that say when to ask the user. In Pi the user's gates decide that. */
 const MODES_LEFT_TO_GATES = ["default", "manual", "ignore", "acceptEdits", "auto", "dontAsk", "bypassPermissions"];
 
+/** Keys that pi-subagents writes into its files, and no other harness has. */
+const PI_SUBAGENTS_KEYS = ["systemPromptMode", "inheritProjectContext"];
+
 /** For each key, in its spellings, what it sets. */
 const KEYS: Record<string, KeyReader> = {
 	name(agent, field) {
@@ -153,8 +156,9 @@ export function parseAgent(text: string): AgentDefinition | undefined {
 			problems.push(messageOf(error));
 		}
 	}
-	// A blank list is no tools in pi-subagents and all of them elsewhere, so we take the safer reading.
-	if (toolsField && !toolsField.text.replace(/#.*/g, "").trim() && !agent.tools) {
+	// A blank list is no tools in pi-subagents, and the default ones everywhere else.
+	const isBlank = toolsField && !toolsField.text.replace(/#.*/g, "").trim() && !agent.tools;
+	if (isBlank && parts.fields.some(({ key }) => PI_SUBAGENTS_KEYS.includes(key))) {
 		agent.tools = [];
 		agent.warning = '"tools" is blank, so the agent has none. Write none, or delete the line for the default tools.';
 	}

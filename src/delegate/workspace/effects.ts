@@ -1,8 +1,9 @@
 // Tells from a tool call, before it runs, which files it writes and whether the rules forbid it.
 import { basename, dirname, join } from "node:path";
 import { READING_TOOLS } from "../../host/lending.ts";
-import { realPathOf, resolveToolPath } from "../../host/paths.ts";
+import { resolveToolPath } from "../../host/tool-path.ts";
 import { isShell } from "../../host/tools.ts";
+import { realPathOf } from "../../paths.ts";
 import { findForbiddenCommand, pathsAdded } from "../../shell/git-limits.ts";
 import { readsOnly } from "../../shell/reads-only.ts";
 import { filesWrittenBy } from "../../shell/written-files.ts";

@@ -3,7 +3,7 @@ import { isUtf8 } from "node:buffer";
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { realPathOf } from "../../host/paths.ts";
+import { realPathOf } from "../../paths.ts";
 
 /** Where git runs. `env` can point it at another repository, index or work tree. */
 export interface GitPlace {

@@ -2,7 +2,8 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { isWithin, realPathOf, resolveToolPath } from "../../host/paths.ts";
+import { resolveToolPath } from "../../host/tool-path.ts";
+import { isWithin, realPathOf } from "../../paths.ts";
 import { repositoryAround } from "./git.ts";
 import type { WorkspaceSpec } from "./types.ts";
 

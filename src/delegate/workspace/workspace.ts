@@ -3,7 +3,7 @@ import { basename, isAbsolute, relative } from "node:path";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../errors.ts";
 import { redirect } from "../../host/builtin-tools.ts";
-import { resolveToolPath } from "../../host/paths.ts";
+import { resolveToolPath } from "../../host/tool-path.ts";
 import { isBuiltinName, isShell } from "../../host/tools.ts";
 import { loadEffects } from "./activities.ts";
 import { shownPaths } from "./scope.ts";

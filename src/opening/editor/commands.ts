@@ -1,7 +1,7 @@
 // The editor's four commands. They reply as DeepSeek Harness's do: a failure begins with `Error: `.
 import type { ExtensionToolContext } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../errors.ts";
-import { resolveToolPath } from "../../host/paths.ts";
+import { resolveToolPath } from "../../host/tool-path.ts";
 import type { ToolSite } from "../../host/tools.ts";
 import { anchoredEdit } from "./anchor.ts";
 import { change, exists, readWhole, requireTool, type Target } from "./files.ts";

@@ -8,8 +8,8 @@ import { relative } from "node:path";
 import { contentText } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionToolContext } from "@earendil-works/pi-coding-agent";
 import { isPiTool } from "../../host/builtin-tools.ts";
-import { isWithin } from "../../host/paths.ts";
 import { editFoundNoFile, failureOf, type Page, pageOf } from "../../host/read-tool.ts";
+import { isWithin } from "../../paths.ts";
 import { quote } from "../../shell/quote.ts";
 
 const MAX_LOCAL_BYTES = 64 * 2 ** 20;

@@ -2,7 +2,7 @@
 import { isUtf8 } from "node:buffer";
 import { lstatSync, readFileSync, readlinkSync, symlinkSync, unlinkSync, writeFileSync } from "node:fs";
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { isWithin } from "../../../host/paths.ts";
+import { isWithin } from "../../../paths.ts";
 
 const MAX_REWRITTEN_BYTES = 1024 * 1024;
 const IN_A_NAME = String.raw`[\p{L}\p{N}_.@+~-]`;
