@@ -18,8 +18,8 @@ import type {
 	ExtensionUIDialogOptions,
 } from "@earendil-works/pi-coding-agent";
 import pLimit from "p-limit";
-import { guardQuestions, LABEL_WIDGET, type Questions } from "../ui/question.ts";
 import { oneLine } from "../ui/say.ts";
+import { guardQuestions, LABEL_WIDGET, type Questions } from "./question.ts";
 
 /** How long a tool that never reports progress is taken to be at the gates, if no dialog is open. */
 const GATE_GRACE_MS = 1000;

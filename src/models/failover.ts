@@ -11,9 +11,9 @@ import {
 	SettingsManager,
 } from "@earendil-works/pi-coding-agent";
 import { authorOf, lastRealReply } from "../branch/entries.ts";
-import { giveUpCauseOf } from "../branch/given-up.ts";
 import { formatModelId, type ModelId, sameModel } from "../config/model-ref.ts";
 import { ABORTED, bringsRetry, reworded } from "../host/error-words.ts";
+import { giveUpCauseOf } from "../host/given-up.ts";
 import { addStreamLayer } from "../host/stream.ts";
 import type { ModelRequest, ReplyEvents, Send } from "../host/stream-layer.ts";
 import { redirected, streamSummariesThrough } from "../host/summaries.ts";

@@ -7,8 +7,8 @@
 import { contentText, type ToolCall, type ToolResultMessage } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { authorOf, callsOf } from "../branch/entries.ts";
-import { giveUpCauseOf } from "../branch/given-up.ts";
 import type { ModelId } from "../config/model-ref.ts";
+import { giveUpCauseOf } from "../host/given-up.ts";
 import { withReadableReasoning } from "../host/reasoning.ts";
 import { addStreamLayer } from "../host/stream.ts";
 import { lazy } from "../lazy.ts";

@@ -1,7 +1,7 @@
 // Notices a model that makes the same call, or a short cycle of calls, and gets the same results.
 import { createHash } from "node:crypto";
 import type { Api, Model, ToolCall, ToolResultMessage } from "@earendil-works/pi-ai";
-import { givenUp } from "../branch/given-up.ts";
+import { givenUp } from "../host/given-up.ts";
 import { comparableText } from "../host/saved-output.ts";
 import type { Outcome } from "./problems.ts";
 

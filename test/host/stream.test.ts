@@ -88,6 +88,22 @@ test("a summary passes by the layers", async () => {
 	expect((await session.compact()).summary).toContain("STOP and more");
 });
 
+test("a request that keeps the cache warm passes by the layers", async () => {
+	const workspace = await testWorkspace({
+		script: [calling("bash", { command: "until [ -e warm ]; do sleep 0.05; done" })],
+	});
+	const { providers } = JSON.parse(workspace.readAgentFile("models.json"));
+	// Pi refreshes a cache ten seconds before it expires.
+	for (const model of providers.acme.models) model.promptCache = { short: 10.5 };
+	workspace.writeAgentFile("models.json", { providers });
+	workspace.server.script.push(() => workspace.write("warm", ""));
+	const stream = vi.fn((request, send) => send(request));
+	const warm = (pi) => pi.on("cache_warming_decision", () => ({ action: workspace.requests[1] ? "stop" : "warm" }));
+	const { prompt, requests } = await withLayer({ workspace, layer: { stream }, before: [warm] });
+	await prompt("Go.");
+	expect([requests.length, stream.mock.calls.length]).toEqual([3, 2]);
+});
+
 test("a provider that no layer wants is never registered", async () => {
 	const seen = [];
 	const watch = (pi) =>

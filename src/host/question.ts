@@ -9,7 +9,7 @@ import {
 	parseKey,
 	wrapTextWithAnsi,
 } from "@earendil-works/pi-tui";
-import { focusOf } from "../host/focus.ts";
+import { focusOf } from "./focus.ts";
 
 export const LABEL_WIDGET = "tiller-asking";
 
