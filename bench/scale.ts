@@ -1,10 +1,12 @@
 // Each feature through the real CLI, at a usual size and at ten times it.
 import { cpSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { SessionManager } from "@earendil-works/pi-coding-agent";
 import { agentFile, delegating } from "../test/support/agents.ts";
 import { runPi } from "../test/support/cli.ts";
-import { calling } from "../test/support/server.ts";
+import { call, calling } from "../test/support/server.ts";
+import { startTmux } from "../test/support/tmux.ts";
 import { createWorkspace, PACKAGE } from "../test/support/workspace.ts";
 import { git, makeRepository } from "./repository.ts";
 import { untilFirstRequest } from "./start-up.ts";
@@ -97,6 +99,19 @@ const CASES = {
 			return [() => timeCall(finished), () => timeCall(1)];
 		},
 	],
+	"The viewer, from Enter until a transcript is drawn, by its tool calls of 5 KB; one call": [
+		[200, 2000],
+		async (workspace, reads) => {
+			workspace.writeAgentFile("agents/worker.md", agentFile());
+			workspace.writeAgentFile("settings.json", { compaction: { enabled: false } });
+			workspace.write("notes.txt", "A line of the notes, fifty characters in length.\n".repeat(100));
+			const child = (count) => [{ calls: Array(count).fill(call("read", { path: "notes.txt" })) }];
+			const chain = ["Long", "Short"].map((task) => ({ agent: "worker", task }));
+			workspace.server.script = [delegating({ chain }), ...child(reads), "Read.", ...child(1), "Read."];
+			await runPi(workspace, ["-p", FIX], { model: "acme/strong" });
+			return [() => timeViewer(workspace, "Home"), () => timeViewer(workspace, "End")];
+		},
+	],
 	"The editor's str_replace, by MB; Pi's own edit": [
 		[1, 10],
 		(workspace, megabytes) => {
@@ -151,6 +166,27 @@ const CASES = {
 		},
 	],
 };
+
+/** `key` picks the child from the list. */
+async function timeViewer(workspace, key) {
+	const { press, screen, close } = startTmux(workspace, { model: "acme/strong", args: ["--continue"] });
+	async function pressUntil(keys, text) {
+		const started = performance.now();
+		press(...keys);
+		while (!screen().includes(text)) {
+			if (performance.now() - started > 30_000) throw new Error(`The terminal never showed "${text}".`);
+			await sleep(2);
+		}
+		return performance.now() - started;
+	}
+	try {
+		await pressUntil([], "✓ worker");
+		await pressUntil(["F2"], "enter read");
+		return await pressUntil([key, "Enter"], "A line of the notes");
+	} finally {
+		close();
+	}
+}
 
 function longSession({ cwd, root }, entries) {
 	mkdirSync(join(root, "long"));

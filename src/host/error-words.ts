@@ -5,7 +5,7 @@ import { type AssistantMessage, isRetryableAssistantError } from "@earendil-work
 export const OUT_OF_BUDGET = "Out of budget";
 
 /** Under an error that says this, the terminal does not suggest reporting a bug in Pi. */
-export const ABORTED = "aborted";
+export const CANCELLED = "cancelled";
 
 /** Whether Pi would wait and ask again after this error. */
 export function bringsRetry(errorMessage: string): boolean {

@@ -2,7 +2,7 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { formatModelId } from "../config/model-ref.ts";
 import type { RoutingConfig } from "../config/routing.ts";
-import { ABORTED, OUT_OF_BUDGET } from "../host/error-words.ts";
+import { CANCELLED, OUT_OF_BUDGET } from "../host/error-words.ts";
 import { addStreamLayer } from "../host/stream.ts";
 import { fail, say } from "../ui/say.ts";
 import { chargesIn } from "./spending.ts";
@@ -75,10 +75,10 @@ export function installBudget(pi: ExtensionAPI, ctx: ExtensionContext, limitNow:
 		const { limit, spent } = status();
 		if (limit === undefined) return undefined;
 		if (limit === "unreadable")
-			return `The budget in model-routing.json is unreadable, so the task is ${ABORTED}. Mend it, or use /tiller budget <n>.`;
+			return `The budget in model-routing.json is unreadable, so the task is ${CANCELLED}. Mend it, or use /tiller budget <n>.`;
 		if (spent < limit) return undefined;
 		const figures = `${formatDollars(spent)} of ${formatDollars(limit)}`;
-		return `${OUT_OF_BUDGET}: ${figures} spent, so the task is ${ABORTED}. Raise it with /tiller budget <n>.`;
+		return `${OUT_OF_BUDGET}: ${figures} spent, so the task is ${CANCELLED}. Raise it with /tiller budget <n>.`;
 	}
 
 	function warn(): void {

@@ -12,7 +12,7 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import { authorOf, lastRealReply } from "../branch/entries.ts";
 import { formatModelId, type ModelId, sameModel } from "../config/model-ref.ts";
-import { ABORTED, bringsRetry, reworded } from "../host/error-words.ts";
+import { bringsRetry, CANCELLED, reworded } from "../host/error-words.ts";
 import { giveUpCauseOf } from "../host/given-up.ts";
 import { addStreamLayer } from "../host/stream.ts";
 import type { ModelRequest, ReplyEvents, Send } from "../host/stream-layer.ts";
@@ -23,7 +23,7 @@ import type { UsableModel } from "./resolve.ts";
 import { isSpare, type Needs, type Selection, type Shared } from "./select.ts";
 import { type Ending, watchRequest } from "./watch.ts";
 
-const REFUSED = `The provider refused the content, so the task is ${ABORTED} and no other model is asked`;
+const REFUSED = `The provider refused the content, so the task is ${CANCELLED} and no other model is asked`;
 
 /** The side of a session that chooses its models. */
 export interface Chooser {

@@ -2,7 +2,7 @@
 import type { ExtensionAPI, ExtensionContext, ModelRoute, ModelRouteRequest } from "@earendil-works/pi-coding-agent";
 import { formatModelRef, type ModelRef, sameModel } from "../config/model-ref.ts";
 import type { RoutingConfig } from "../config/routing.ts";
-import { ABORTED, bringsRetry } from "../host/error-words.ts";
+import { bringsRetry, CANCELLED } from "../host/error-words.ts";
 import { refileRoutingErrors } from "../host/routing-error.ts";
 import { installFailover, type Move } from "../models/failover.ts";
 import { briefly, explain, fitLine } from "../models/reasons.ts";
@@ -55,7 +55,7 @@ export function createRouter(pi: ExtensionAPI, config: () => RoutingConfig, shar
 		const entry = `roles.${currentAssignment(ctx).role}`;
 		const text = fitLine((name) => `${name(ref)} takes over: ${name(failed.model)} ${briefly(failed, entry)}`);
 		const error = fitLine(
-			(name) => `${name(failed.model)} ${briefly(failed, entry, false)}; ${ABORTED}, trying ${name(ref)}`,
+			(name) => `${name(failed.model)} ${briefly(failed, entry, false)}; ${CANCELLED}, trying ${name(ref)}`,
 		);
 		const isToldByError = !isSummary && !bringsRetry(error);
 		addNote(pi, ctx, { kind: "fallback", text, isHidden: isToldByError });

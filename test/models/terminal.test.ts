@@ -13,8 +13,8 @@ test.skipIf(!hasTmux)("a move is one line, and nothing of ours is called a bug i
 	await terminal.shows("First answer.");
 	await terminal.hides("Working");
 	expect(terminal.screen().match(/(?:Error|tiller): .*acme\/.*/g)).toEqual([
-		"Error: acme/worker needs /login acme; aborted, trying acme/spare:high",
-		"Error: acme/spare is unavailable; aborted, trying acme/writer:low",
+		"Error: acme/worker needs /login acme; cancelled, trying acme/spare:high",
+		"Error: acme/spare is unavailable; cancelled, trying acme/writer:low",
 	]);
 
 	terminal.submit("继续");
