@@ -115,6 +115,7 @@ test.each([
 	"The `</think>` token ends the reasoning.",
 	"Strip the </think> token first.",
 	"模型输出了</think>标签。",
+	"先把</think>去掉。",
 	"```\nsome reasoning\n</think>\n```",
 ])("takes %j as an answer", async (text) => {
 	expect(await repair({ text })).toEqual({ reply: replyOf({ text }), notes: [] });
@@ -142,6 +143,7 @@ test.each([
 	["So it is the cache.\n</think>\nIt is fixed.", "So it is the cache.\n\nIt is fixed."],
 	["Good. </think> It is fixed.", "Good.\n\nIt is fixed."],
 	["all good</think>It is fixed.<｜end▁of▁sentence｜>", "all good\n\nIt is fixed."],
+	["好的</think>答案是 4。", "好的\n\n答案是 4。"],
 	["已经修好了。</think></think>", "已经修好了。"],
 ])("removes the stray token in %j", async (text, kept) => {
 	expect((await repair({ text })).reply.content).toEqual(replyOf({ text: kept }).content);
@@ -185,4 +187,9 @@ test("hostile texts pass through every repair", async () => {
 		await expect(repair({ text })).resolves.toHaveProperty("reply");
 		await expect(repair({ calls: [{ name: "read", arguments: { path: text } }] })).resolves.toHaveProperty("reply");
 	}
+});
+
+test("a call that ends the reply inside a fence which is never closed is asked for again", async () => {
+	const { reply, nudge } = await repair({ text: `I'll run:\n\`\`\`bash\nls\n${v4(bash("ls"))}` });
+	expect([callsOf(reply), nudge?.kind]).toEqual([[], "leaked-call"]);
 });

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { asksForRepetition } from "../../src/repair/loops/asked.ts";
+import { copiesAskedFor } from "../../src/repair/loops/asked.ts";
 import { LoopDetector } from "../../src/repair/loops/detector.ts";
 import { HEALTHY_TEXTS } from "./healthy-texts.ts";
 import { LOOPING_TEXTS } from "./looping-texts.ts";
@@ -69,17 +69,49 @@ test("the verdict doesn't depend on the size of the chunks", async () => {
 });
 
 test.each([
-	["Repeat the word yes until I stop you.", true],
-	["Could you repeat that line for me?", true],
-	["Write 'sorry' two hundred times.", true],
-	["Give me a plan for 52 weeks.", true],
-	["Make a dozen placeholder cards.", true],
-	["把这句话抄五十遍", true],
-	["Give me the 10 steps of a release.", false],
-	["Why does the job repeat every night?", false],
-	["The test fails over and over. Fix it.", false],
-	["Don't repeat yourself.", false],
-	["列出12个常见错误", false],
-])("%j asks for repetition: %s", (prompt, asks) => {
-	expect(asksForRepetition(prompt)).toBe(asks);
+	["Repeat the word yes until I stop you.", Infinity],
+	["Could you repeat that line for me?", Infinity],
+	["Write 'sorry' two hundred times.", 999],
+	["Write 'sorry' 1,200 times.", 1200],
+	["print 'hello there friend' x500", 500],
+	["Give me a plan for 52 weeks.", 52],
+	["Sing 20 verses, each 10 times.", 200],
+	["Count from 1 to 800.", 800],
+	["Make a dozen placeholder cards.", 99],
+	["把这句话抄五十遍", 99],
+	["把这句话写一百二十遍", 999],
+	["从1数到500", 500],
+	["Why does the job repeat every night?", 0],
+	["The test fails over and over. Fix it.", 0],
+	["Don't repeat yourself.", 0],
+])("%j asks for up to %d copies", (prompt, copies) => {
+	expect(copiesAskedFor(prompt)).toBe(copies);
+});
+
+describe("an answer that repeats one sentence", () => {
+	const cutUnder = (prompt, copies) =>
+		new LoopDetector("answer", undefined, () => copiesAskedFor(prompt)).push(
+			"I have updated the file for you. ".repeat(copies),
+		);
+
+	test.each([
+		"Make the parser 10x faster",
+		"Write a function that retries 10 times",
+		"写一个函数，失败后重试10次",
+		"Give me the 10 steps of a release.",
+		"列出12个常见错误",
+		"Show me the last 500 lines of app.log and fix the error",
+		"Create a cron job that deletes logs older than 300 days",
+		"Change the range from 0 to 100",
+		"给我看看第120行的报错",
+		"To repeat the bug, run npm test. Fix it.",
+		"Make it stop:\nprint(x)\n[Previous line repeated 996 more times]\nRecursionError",
+	])("is cut within 4,000 characters under %j", (prompt) => {
+		expect(cutUnder(prompt, 120)).toBeLessThan(100);
+	});
+
+	test("is left whole at about the count asked for, and cut far beyond it", () => {
+		expect(cutUnder("Say that 300 times.", 450)).toBeUndefined();
+		expect(cutUnder("Say that 300 times.", 700)).toBeDefined();
+	});
 });

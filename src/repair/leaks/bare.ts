@@ -57,7 +57,9 @@ export function bareCallStart(text: string, tools: Tool[], prompt: string): numb
 			const isCall = isPresented
 				? announcesCall(before)
 				: !isShown({ before, after: "", closing: "", isMarked: false, isMultiline: false });
-			start = !fences.read(before).isOpen && isCall ? index : undefined;
+			// A model that forgets to close a fence still means the call with which its reply ends.
+			const outlastsFence = written.includes("DSML") && !text.includes("```", index) && !text.includes("~~~", index);
+			start = (!fences.read(before).isOpen || outlastsFence) && isCall ? index : undefined;
 		}
 		if (groups?.tags && start !== undefined) return start;
 		position = groups?.tags ? index + written.length : (bracketEnd(text, index + written.length) ?? text.length);

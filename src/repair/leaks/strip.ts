@@ -37,7 +37,15 @@ function isMentioned(before: string, after: string): boolean {
 	const left = before.slice(before.lastIndexOf("\n") + 1);
 	if (!left.trim() || SENTENCE_END.test(left.trimEnd()))
 		return /^ (?:is|was|ends|marks|closes)\b|^ ?(?:是|表示|标签)/.test(after);
-	return /\s$/.test(left) || (/\p{Lo}$/u.test(left) && /^[^\n]/.test(after));
+	return /\s$/.test(left) || (/\p{Lo}$/u.test(left) && /^[^\n]/.test(after) && isChineseNoun(left, after));
+}
+
+/** Chinese has no spaces to show that, so it takes a word that governs or follows a noun. */
+function isChineseNoun(left: string, after: string): boolean {
+	return (
+		/[用以个把将到现含出有是和与或在为的]$/.test(left.replace(/[好是对]的$/, "")) ||
+		/^(?:[ ，。、的是和与或时来后前]|标[签记]|表示|之[前后]|这个)/.test(after)
+	);
 }
 
 /** The end tokens that close nothing and are not talked about. */

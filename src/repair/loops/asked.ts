@@ -1,29 +1,47 @@
-// Tells whether the user's message asks for an answer that repeats itself.
+// Tells how much repetition the user's message asks for, since that much is no loop.
+import { splitBlocks } from "../../task/blocks.ts";
 
 const PRODUCE =
-	/\b(?:write|print|say|output|type|list|generate|give|produce|make|create|show|fill|sing|copy|echo)\b|写|输出|打印|说|生成|列|给我|抄/
-		.source;
-const TEN_OR_MORE =
-	/\d[\d,]*\d|\b(?:ten|twelve|fifteen|dozen|twenty|thirty|forty|fifty|sixty|eighty|hundred|thousand)s?\b|[十百千万]/
-		.source;
-const COPIES = /(?:[\w-]+ ){0,3}(?:times|copies|cards|paragraphs|verses)\b|x\b|[遍次份段张]/.source;
-/** A list of fewer entries is too short to be taken for a loop, so a loop after it is a real one. */
-const THIRTY_OR_MORE =
-	/[3-9]\d|\d[\d,]+\d|\b(?:thirty|forty|fifty|sixty|eighty|hundred|thousand)s?\b|[三四五六七八九]十|[百千万]/.source;
-const ENTRIES = /(?:[\w-]+ ){0,3}(?:lines|rows|items|entries|sentences|days|weeks|months|steps)\b|[行条句个天周]/
-	.source;
+	/\b(?:write|print|say|output|type|list|generate|give|produce|make|create|show|fill|sing|copy|echo|repeat|count)\b(?!\()|写|输出|打印|说|生成|列|给我|抄|重复|数/i;
 
-const ASKS = new RegExp(
-	[
-		`(?:${PRODUCE})[^]{0,200}?(?:(?:${TEN_OR_MORE}) ?(?:${COPIES})|(?:${THIRTY_OR_MORE}) ?(?:${ENTRIES}))`,
-		`(?:${TEN_OR_MORE}) ?(?:times|copies|[遍份])[^.。]{0,20}(?:${PRODUCE})`,
-		/(?:^|[.:,!?]\s|\b(?:please|and|then|now|just|you|to) )repeat\b|\b(?:keep repeating|lorem ipsum|bottles of beer)\b/
-			.source,
-		`(?:${PRODUCE})[^.。]{0,200}\\b(?:over and over|repeatedly|repeated)\\b`,
-		/(?<!不要|别|避免|不)重复(?:[^，。]{0,40}[遍次]|输出|打印|写|说|这|以?下)/.source,
-		/\b[01] (?:to|through) \d{2}|[01一] ?数?到 ?(?:\d{2}|.?[百千])/.source,
-	].join("|"),
-	"im",
+/** "The last 50 lines" and "第120行" pick from something that exists. */
+const PICKS = /(?<!(?:last|first|top|than|repeated|第|最后|前) ?)/.source;
+const ENGLISH_TENS = ["ten", "twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"];
+const NUMBER = `(?<![\\w,.])(?:\\d[\\d,]*|(?:${ENGLISH_TENS.join("|")}|twelve|fifteen|dozen|hundred|thousand)s?\\b)|[十百千万][零一二三四五六七八九十百千]*`;
+const COPIES =
+	/ ?(?:(?:[\w-]+ ){0,3}(?:times|copies|cards|paragraphs|verses|lines|rows|items|entries|sentences|days|weeks|months|steps)\b|x\b|[遍次份段张行条句个天周])/
+		.source;
+const COUNT = new RegExp(
+	`${PICKS}(${NUMBER})(?=${COPIES})|(?:\\bx|×) ?(\\d+)|(?:\\b[01] (?:to|through) |[01一] ?数?到 ?.??)(${NUMBER})`,
+	"gi",
 );
 
-export const asksForRepetition = (prompt: string) => ASKS.test(prompt);
+const ENDLESSLY = new RegExp(
+	[
+		/(?<!don['’]t |not )\brepeat (?:it|this|that|after|["'“]|the (?:word|phrase|sentence|line|text|following))/.source,
+		/\b(?:keep repeating|lorem ipsum|bottles of beer)\b/.source,
+		`(?:${PRODUCE.source})[^.。\n]{0,200}\\b(?:over and over|repeatedly|forever)\\b`,
+		/(?<!不要|别|避免|不)重复(?:输出|打印|写|说|这|以?下)/.source,
+	].join("|"),
+	"i",
+);
+
+/** A number in words is known only by its last one, so it is taken at its largest: "hundred" is 999. */
+function atMost(number: string): number {
+	if (/^\d/.test(number)) return Number(number.replaceAll(",", ""));
+	if (/thousand|[千万]/i.test(number)) return Number.POSITIVE_INFINITY;
+	return /hundred|百/i.test(number)
+		? 999
+		: /dozen|十/i.test(number)
+			? 99
+			: 10 * (ENGLISH_TENS.indexOf(number.toLowerCase()) + 1 || 2) + 9;
+}
+
+/** Zero if it asks for none. Counts multiply, as in "20 verses, each 10 times". */
+export function copiesAskedFor(prompt: string): number {
+	const { loose } = splitBlocks(prompt);
+	if (ENDLESSLY.test(loose)) return Number.POSITIVE_INFINITY;
+	if (!PRODUCE.test(loose)) return 0;
+	const counts = Array.from(loose.matchAll(COUNT), ([, ...numbers]) => atMost(numbers.find(Boolean) ?? ""));
+	return counts.length > 0 ? counts.reduce((product, count) => product * Math.max(1, count)) : 0;
+}

@@ -34,6 +34,10 @@ const QUOTATION = 300;
 const SENTENCE = /.{0,400}?(?:[\n。？！]|[.?!] (?<!^ *\d+\. ))|(?=.{402})(?:.{150,250}[ ,，]|.{250})/msy;
 /** A repeat is judged once this many characters have followed its second copy. */
 const SETTLED = 300;
+/** Models count badly, so repetition that the user asked for may run to this multiple. */
+const MISCOUNT = 2;
+/** The room for each of several entries that were asked for, and are alike but not the same. */
+const ENTRY = 500;
 
 export class LoopDetector {
 	readonly #period = new Period();
@@ -41,6 +45,8 @@ export class LoopDetector {
 	readonly #layout = new Layout();
 	readonly #channel: Channel;
 	readonly #isQuoted: (text: string) => boolean;
+	readonly #countCopiesAsked: () => number;
+	#copiesAsked: number | undefined;
 	readonly #skim = new Skim();
 	#unskimmed = "";
 	/** Skimmed, but not read closely. */
@@ -51,8 +57,12 @@ export class LoopDetector {
 	/** How close the text has come to a cut, which happens at 1. */
 	peak = 0;
 
-	/** `isQuoted` tells whether the model was given a text, and may be copying it out. */
-	constructor(channel: Channel, isQuoted: (text: string) => boolean = () => false) {
+	/**
+	 * `isQuoted` tells whether the model was given a text, and may be copying it out.
+	 * `countCopiesAsked` is called only once the text looks like a loop.
+	 */
+	constructor(channel: Channel, isQuoted: (text: string) => boolean = () => false, countCopiesAsked = () => 0) {
+		this.#countCopiesAsked = countCopiesAsked;
 		this.#channel = channel;
 		this.#isQuoted = isQuoted;
 	}
@@ -99,10 +109,14 @@ export class LoopDetector {
 		const limit = STALENESS_LIMITS[this.#channel];
 		if (this.#staleness.total >= limit && this.#isQuoted(this.#period.latest(QUOTATION).trim()))
 			this.#staleness.total = 0;
-		this.peak = Math.max(this.peak, copying, this.#staleness.total / limit);
-		if (this.peak < 1) return undefined;
+		const closeness = Math.max(copying, this.#staleness.total / limit);
+		this.peak = Math.max(this.peak, closeness);
+		if (closeness < 1) return undefined;
 		// An exact repeat shows best where the first copy ends.
-		return copying > 0 ? this.#position - this.#period.copied : this.#staleness.onset;
+		const onset = copying > 0 ? this.#position - this.#period.copied : this.#staleness.onset;
+		this.#copiesAsked ??= this.#countCopiesAsked();
+		const room = MISCOUNT * this.#copiesAsked * (copying > 0 ? this.#period.length : ENTRY);
+		return this.#position - onset >= room ? onset : undefined;
 	}
 
 	/** The share of its limit that an exact repeat has used. */

@@ -1,7 +1,7 @@
 // Watches the reasoning and the answer of one reply as they stream, and cuts it where it loops.
 import { type AssistantMessage, type AssistantMessageEvent, contentText, type Message } from "@earendil-works/pi-ai";
 import { withReasoning } from "../../host/reasoning.ts";
-import { asksForRepetition } from "./asked.ts";
+import { copiesAskedFor } from "./asked.ts";
 import { type Channel, LoopDetector } from "./detector.ts";
 
 interface Cut {
@@ -29,7 +29,6 @@ function upTo(onset: number, channel: Channel, { content, api }: AssistantMessag
 
 export class LoopWatch {
 	readonly #detectors: Partial<Record<Channel, LoopDetector>>;
-	readonly #prompt: string;
 
 	/** `prompt` is the user's last message, and `messages` all that the model was sent. */
 	constructor(prompt: string, messages: readonly Message[]) {
@@ -37,9 +36,8 @@ export class LoopWatch {
 		const isQuoted = (text: string) => given.some(({ content }) => contentText(content).includes(text));
 		this.#detectors = {
 			reasoning: new LoopDetector("reasoning", isQuoted),
-			answer: new LoopDetector("answer", isQuoted),
+			answer: new LoopDetector("answer", isQuoted, () => copiesAskedFor(prompt)),
 		};
-		this.#prompt = prompt;
 	}
 
 	read(event: AssistantMessageEvent): Cut | undefined {
@@ -48,7 +46,6 @@ export class LoopWatch {
 		const onset = this.#detectors[channel]?.push(event.delta);
 		if (onset === undefined) return undefined;
 		this.#detectors[channel] = undefined;
-		if (channel === "answer" && asksForRepetition(this.#prompt)) return undefined;
 		const content = upTo(onset, channel, event.partial, event.contentIndex);
 		return { channel, reply: { ...event.partial, content, stopReason: "stop", errorMessage: undefined } };
 	}
