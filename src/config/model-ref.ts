@@ -51,7 +51,7 @@ export function formatModelRef(ref: ModelRef): string {
 	return `${formatModelId(ref)}:${ref.thinking}`;
 }
 
-/** Ignores the thinking level. */
+/** Ignores the thinking level, and the case in which a user wrote the name. */
 export function sameModel(a: ModelId, b: ModelId): boolean {
-	return a.provider === b.provider && a.id === b.id;
+	return a.provider.toLowerCase() === b.provider.toLowerCase() && a.id.toLowerCase() === b.id.toLowerCase();
 }

@@ -75,7 +75,7 @@ export function parseRoutingConfig(written: Record<string, unknown>): Parsed<Rou
 			classifier: parseModel(valid.classifier ?? ""),
 			exemptExtensions: valid.exemptExtensions?.map((name) => name.toLowerCase()) ?? [],
 			pools: guard.pools,
-			isQuotaGuardOff: guard.pools.length < [quota ?? []].flat().length,
+			hasInvalidPool: guard.pools.length < [quota ?? []].flat().length,
 			projectAgents: valid.projectAgents ?? ROUTING_DEFAULTS.projectAgents,
 		},
 		problems: [
@@ -91,13 +91,13 @@ export const routingParser: Parser<RoutingConfig> = {
 	parse: parseRoutingConfig,
 	broken(kept, mentions) {
 		const budget = kept.budget ?? (mentions("budget") ? "unreadable" : undefined);
-		const isQuotaGuardOff = kept.isQuotaGuardOff || (mentions("quota") !== false && kept.pools.length === 0);
+		const hasInvalidPool = kept.hasInvalidPool || (mentions("quota") !== false && kept.pools.length === 0);
 		const effects = [
-			isQuotaGuardOff && "the quota guard is off",
+			hasInvalidPool && "the quota guard is off",
 			budget === "unreadable" && NO_REQUESTS,
 			budget === undefined && mentions("budget") === undefined && "no budget is in force",
 		];
-		return { config: { ...kept, budget, isQuotaGuardOff }, problems: effects.filter((effect) => effect !== false) };
+		return { config: { ...kept, budget, hasInvalidPool }, problems: effects.filter((effect) => effect !== false) };
 	},
 };
 

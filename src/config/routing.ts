@@ -24,7 +24,7 @@ export interface RoutingConfig {
 	exemptExtensions: string[];
 	pools: QuotaPool[];
 	/** The file has a quota pool that could not be read, so that pool guards nothing. */
-	isQuotaGuardOff: boolean;
+	hasInvalidPool: boolean;
 	projectAgents: "ask" | "allow";
 }
 
@@ -32,7 +32,7 @@ export const ROUTING_DEFAULTS: RoutingConfig = {
 	aliases: new Map(),
 	exemptExtensions: [],
 	pools: [],
-	isQuotaGuardOff: false,
+	hasInvalidPool: false,
 	projectAgents: "ask",
 };
 

@@ -1,6 +1,7 @@
 // Settles who runs a task and under which limits, or says why it is refused.
 import type { ExtensionToolContext } from "@earendil-works/pi-coding-agent";
 import type { RoutingConfig } from "../config/routing.ts";
+import { isGuardOff } from "../models/pools.ts";
 import { nearest } from "../models/resolve.ts";
 import type { Agent } from "./agents/agents.ts";
 import { modelsOf } from "./agents/models.ts";
@@ -60,7 +61,8 @@ export async function admit(task: Task, child: LiveChild, admission: Admission):
 	const { transcript, lastEntry } = resumes ?? {};
 	child.emit({ type: "admitted", ...place, agent: agent.name, context, transcript, lastEntry });
 	for (const note of warnings) child.emit({ type: "noted", note });
-	if (config.isQuotaGuardOff) child.emit({ type: "noted", note: "the quota guard is off; /tiller doctor says why" });
+	if (isGuardOff(config, ctx.modelRegistry))
+		child.emit({ type: "noted", note: "the quota guard is off; /tiller doctor says why" });
 	const { verify, timeout = agent.timeout } = task;
 	const fork = isNewFork ? admission.fork : undefined;
 	return { id, task: task.task, agent, models, openWorkspace, context, fork, verify, timeout, resumes };

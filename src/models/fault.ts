@@ -7,9 +7,13 @@ import { oneLine } from "../ui/say.ts";
 import type { Fault } from "./reasons.ts";
 import { isContentRefusal } from "./refusal.ts";
 
-/** Some providers answer 400 for an empty account, which should rest like a 402. */
+/** Some providers answer 400 for a bad key or an empty account, which should rest like a 401 or 402. */
+const ABOUT_LOGIN =
+	/(?:invalid|incorrect|expired)[ _]api[ _-]?key|api[ _-]?key[ _](?:is )?(?:not valid|invalid|expired)/i;
 const ABOUT_ACCOUNT =
-	/(?<![\w./-])(?:account|balance|billing|credits?|payment|quota|(?:extra|api) usage|usage limits?)\b|余额|额度|欠费/i;
+	/(?<![\w./-])(?:account|organi[sz]ation|balance|billing|credits?|payment|quota|(?:extra|api) usage|usage limits?)\b|余额|额度|欠费/i;
+/** The name of a tool or a field, which may be any word. */
+const QUOTED_NAME = /['`][\w.-]+['`]/g;
 /** For providers that report no response. */
 const STATED_STATUS = /(?:^|: |\()([45]\d\d)\b/;
 /** From such a field on, an error quotes the conversation, whose words say nothing of the fault. */
@@ -38,7 +42,10 @@ export function faultOf(reply: AssistantMessage, response?: ProviderResponse): F
 		if (status !== 429 && isContextOverflow(reply)) return "overflow";
 		if (!status) return response ? "broken" : "unanswered";
 		if (status >= 500) return "capacity";
-		return KIND_BY_STATUS[status] ?? (ABOUT_ACCOUNT.test(error) ? "account" : "rejected");
+		const words = error.replace(QUOTED_NAME, "");
+		return (
+			KIND_BY_STATUS[status] ?? (ABOUT_LOGIN.test(words) ? "login" : ABOUT_ACCOUNT.test(words) ? "account" : "rejected")
+		);
 	}
 
 	return { kind: kindOf(), status, detail: withoutJson(error), resetsAt };

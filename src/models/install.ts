@@ -9,11 +9,13 @@ import type { ConfigFile } from "../config/config-file.ts";
 import type { RoutingConfig } from "../config/routing.ts";
 import { lazy } from "../lazy.ts";
 import type { QuotaGuard } from "../quota/guard.ts";
+import { say } from "../ui/say.ts";
 import type { Budget } from "./budget.ts";
 import type { ChildModels, ChildRequest } from "./child.ts";
 import type { Shared } from "./select.ts";
 
 const loadBudget = lazy(() => import("./budget.ts"));
+const loadPools = lazy(() => import("./pools.ts"));
 const loadQuota = lazy(() => import("../quota/guard.ts"));
 
 const BUDGET_ENTRY = "tiller-budget";
@@ -39,6 +41,7 @@ export function installModels(pi: ExtensionAPI, routing: ConfigFile<RoutingConfi
 	let guarded: { pools: string; guard: QuotaGuard } | undefined;
 	let budget: Budget | undefined;
 	let own: SessionBudget | undefined;
+	let checkedConfig: RoutingConfig | undefined;
 	const limit = () => (own ? own.dollars : routing.config.budget);
 
 	const models: Models = {
@@ -51,7 +54,7 @@ export function installModels(pi: ExtensionAPI, routing: ConfigFile<RoutingConfi
 		async quota(registry) {
 			if (routing.config.pools.length === 0 && !guarded) return undefined;
 			const { createQuotaGuard } = await loadQuota();
-			const { pools } = routing.config;
+			const pools = (await loadPools()).workingPools(routing.config, registry);
 			// An edit of another key must not lose the readings.
 			if (guarded?.pools !== JSON.stringify(pools)) {
 				guarded?.guard.dispose();
@@ -87,6 +90,14 @@ export function installModels(pi: ExtensionAPI, routing: ConfigFile<RoutingConfi
 	// An edit of the file may have brought a budget. A run that an extension starts has no input.
 	pi.on("input", applyBudget);
 	pi.on("before_agent_start", applyBudget);
+	pi.on("before_agent_start", async (_event, ctx) => {
+		const { config, path } = routing;
+		if (config === checkedConfig || config.pools.length === 0) return;
+		checkedConfig = config;
+		for (const problem of (await loadPools()).unknownPoolModels(config, ctx.modelRegistry)) {
+			say(ctx, `pi-tiller: ${path}: ${problem}`, "warning");
+		}
+	});
 	pi.on("session_shutdown", () => guarded?.guard.dispose());
 	return models;
 }

@@ -31,3 +31,8 @@ export function isContentRefusal(error: string, status = 0, finishReason = ""): 
 	if (NEVER_ABOUT_CONTENT.includes(status) || NO_VERDICT.some(says)) return false;
 	return REFUSING_WORDS.some(says) || (says(POLICY_WORDS) && !says(NAMES_ACCOUNT));
 }
+
+/** Chat Completions streams a refusal in a field of its own, which Pi takes for an empty reply. */
+export function refusalIn(event: unknown): string {
+	return (event as { choices?: { delta?: { refusal?: string } }[] } | null)?.choices?.[0]?.delta?.refusal ?? "";
+}

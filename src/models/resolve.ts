@@ -1,7 +1,14 @@
 // Finds a written model in Pi's catalogue, or says why it cannot be used and which is nearest.
 import { type Api, clampThinkingLevel, type Model } from "@earendil-works/pi-ai";
 import type { ModelRegistry } from "@earendil-works/pi-coding-agent";
-import { formatModelId, formatModelRef, type ModelRef, THINKING_LEVELS } from "../config/model-ref.ts";
+import {
+	formatModelId,
+	formatModelRef,
+	type ModelId,
+	type ModelRef,
+	sameModel,
+	THINKING_LEVELS,
+} from "../config/model-ref.ts";
 import { isVirtual } from "../host/virtual-model.ts";
 
 export interface UsableModel {
@@ -12,11 +19,13 @@ export interface UsableModel {
 	clamped?: string;
 }
 
+export function findModel(written: ModelId, registry: ModelRegistry): Model<Api> | undefined {
+	return registry.find(written.provider, written.id) ?? registry.getAll().find((model) => sameModel(model, written));
+}
+
 /** The model, or why it cannot be used and the nearest one that can. */
 export function resolveModel(ref: ModelRef, registry: ModelRegistry): UsableModel | { problem: string } {
-	const written = formatModelId(ref).toLowerCase();
-	const model =
-		registry.find(ref.provider, ref.id) ?? registry.getAll().find((it) => formatModelId(it).toLowerCase() === written);
+	const model = findModel(ref, registry);
 	const refuse = (cause: string) => ({
 		problem: `${formatModelId(ref)} ${cause}. ${nearestChoice(formatModelRef(ref), registry)}`,
 	});

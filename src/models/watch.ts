@@ -6,6 +6,7 @@ import type { ModelRequest, ReplyEvents, Send } from "../host/stream-layer.ts";
 import type { QuotaGuard } from "../quota/guard.ts";
 import { faultOf, responseIn } from "./fault.ts";
 import type { Fault } from "./reasons.ts";
+import { refusalIn } from "./refusal.ts";
 
 /** A wait this short costs less than the prompt cache that a move would lose. */
 const LONGEST_WAIT_MS = 5000;
@@ -29,6 +30,7 @@ export async function* watchRequest(request: ModelRequest, send: Send, watch: Wa
 	const retriesByItself = Boolean(watch.settings.getProviderRetrySettings().maxRetries);
 	const silence = new AbortController();
 	let response: ProviderResponse | undefined;
+	let refusal = "";
 	const watched: SimpleStreamOptions = {
 		...options,
 		signal: AbortSignal.any([silence.signal, ...(options.signal ? [options.signal] : [])]),
@@ -40,6 +42,7 @@ export async function* watchRequest(request: ModelRequest, send: Send, watch: Wa
 		onProviderStreamEvent(event, from) {
 			const wrapped = responseIn(event);
 			if (wrapped) observe(wrapped);
+			refusal += refusalIn(event);
 			watch.guard?.observeEvent(model, event);
 			return options.onProviderStreamEvent?.(event, from);
 		},
@@ -68,7 +71,8 @@ export async function* watchRequest(request: ModelRequest, send: Send, watch: Wa
 				continue;
 			}
 			clearTimeout(idle);
-			const reply = event.type === "done" ? event.message : event.error;
+			let reply = event.type === "done" ? event.message : event.error;
+			if (refusal) reply = { ...reply, stopReason: "error", rawStopReason: "refusal", errorMessage: refusal };
 			const fault = faultIn(reply);
 			const wait = fault?.status === 429 && fault.resetsAt ? fault.resetsAt - Date.now() : Number.NaN;
 			if (mayWait && wait <= LONGEST_WAIT_MS && (await watch.hasSpare())) {
@@ -76,8 +80,8 @@ export async function* watchRequest(request: ModelRequest, send: Send, watch: Wa
 				return yield* watchRequest(request, send, watch, false);
 			}
 			watch.onEnd({ fault, hadResponse: response !== undefined });
-			if (reply.stopReason !== "aborted") return yield event;
-			// The user did not abort, so to Pi this must be a failure.
+			if (!fault) return yield event;
+			// The user did not abort, so to Pi any fault must be a failure.
 			const errorMessage = silence.signal.aborted ? `The provider sent ${fault?.detail}.` : reply.errorMessage;
 			return yield { type: "error", reason: "error", error: { ...reply, stopReason: "error", errorMessage } };
 		}

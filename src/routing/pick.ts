@@ -3,6 +3,7 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import { authorOf, lastRealReply } from "../branch/entries.ts";
 import { formatModelRef } from "../config/model-ref.ts";
 import type { RoutingConfig } from "../config/routing.ts";
+import { findModel } from "../models/resolve.ts";
 import {
 	type ConversationSize,
 	type Needs,
@@ -34,8 +35,8 @@ export async function pickModel(assignment: NextAssignment, situation: Situation
 	const { hasImage, isNew, role } = assignment;
 	const state = routeStateOf(ctx.sessionManager);
 	const stays = state && !isNew && state.listed === listOf(config, assignment);
-	const seeing = (hasImage ? [...roles.vision, ...Object.values(roles).flat()] : []).filter(({ provider, id }) =>
-		ctx.modelRegistry.find(provider, id)?.input.includes("image"),
+	const seeing = (hasImage ? [...roles.vision, ...Object.values(roles).flat()] : []).filter((ref) =>
+		findModel(ref, ctx.modelRegistry)?.input.includes("image"),
 	);
 	const list = [...(stays ? [state.model] : []), ...roles[role], ...seeing];
 

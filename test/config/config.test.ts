@@ -150,7 +150,7 @@ test.each([
 
 test("a broken file names the limits that it loses, and no others", async () => {
 	const { config, problems } = await openRouting('{ // "budget": 5\n "quota": { ');
-	expect([config.budget, config.isQuotaGuardOff]).toEqual([undefined, true]);
+	expect([config.budget, config.hasInvalidPool]).toEqual([undefined, true]);
 	expect(problems).toEqual([expect.stringMatching(/line 2.*the quota guard is off$/)]);
 	const notText = await openRouting(Buffer.from([0xff, 0xfe]));
 	expect(notText.problems).toEqual([expect.stringMatching(/not UTF-8.*guard is off, and no budget is in force$/)]);

@@ -23,6 +23,9 @@ const FAULTS = [
 	["Anthropic is overloaded", "anthropic/claude", anthropic(529, "overloaded_error", "Overloaded"), /unavailable \(529/],
 	["Alibaba is owed money", "alibaba/qwen", { status: 400, error: { error: { code: "Arrearage", message: "Access denied, please make sure your account is in good standing." } } }, /out of credit/],
 	["xAI's credits are spent", "xai/grok", { status: 403, error: { code: "The caller does not have permission", error: "Your team has used all available credits." } }, /check the account/],
+	["a bad key is a 400", "acme/worker", { status: 400, error: "API key not valid. Please pass a valid API key." }, /\/login acme/],
+	["a wrong key is a 400", "acme/worker", { status: 400, error: "Incorrect API key provided: xa***1" }, /\/login acme/],
+	["an organization is disabled", "anthropic/claude", anthropic(400, "invalid_request_error", "This organization has been disabled."), /out of credit/],
 	["a gateway sends an error frame", "acme/worker", { raw: [BEGUN, frame({ error: { message: "上游出错", code: "E1" } })] }, /broke off/],
 	["a gateway ends inside a frame", "acme/worker", { raw: [BEGUN, 'data: {"choices":[{"del'] }, /broke off/],
 	["a gateway sends a page of HTML", "acme/worker", { raw: ["<html><body>Sign in</body></html>"] }, /broke off/],
@@ -73,8 +76,9 @@ describe.each(SIDES)("through %s", (side) => {
 		{ error: { error: { message: "Failed to call a function.", failed_generation: "// unsafe content" } } },
 		{ error: "Unrecognized request argument supplied: content_filter" },
 		{ error: "Invalid value at safety_settings[0].threshold" },
+		{ error: "Invalid schema for function 'get_account': 'balance' is not valid" },
 		{ error: "模型名称大小写敏感，请检查" },
-	])("a 400 that only has the words of a refusal moves: %j", async (reply) => {
+	])("a 400 that only has the words of a refusal or of an account moves: %j", async (reply) => {
 		const pi = await startSide(side, [WORKER, SPARE]);
 		expectMoved(side, await pi.run({ worker: [{ status: 400, ...reply }] }), /rejected the request/);
 	});
@@ -92,11 +96,25 @@ describe.each(SIDES)("through %s", (side) => {
 		},
 		{ status: 403, error: "acme/worker requires moderation. Your input was flagged." },
 		{ text: "So", finish: "content_filter" },
+		{ raw: [frame({ choices: [{ index: 0, delta: { refusal: "I cannot assist." }, finish_reason: "stop" }] })] },
 	])("a refusal on content is reported and never routed around: %j", async (refusal) => {
 		const pi = await startSide(side, [WORKER, SPARE]);
 		const { asked, isDone, said } = await pi.run({ worker: [refusal] });
 		expect([asked, isDone, said]).toEqual([["worker"], false, expect.stringMatching("refused the content")]);
 		expect((await pi.run()).asked).toEqual(["worker"]);
+	});
+
+	test.each([
+		[{ managedModels: ["Anthropic-Style/Poet"] }, "spare", false],
+		[{ managedModels: ["anthropic-style/poett"] }, "poet", true],
+		[{ fallbackModel: "acme/sparee:high" }, "poet", true],
+	])("a pool with %j at 97%% sends the task to %s", async (names, model, isOff) => {
+		const quota = { source: "headers", managedModels: ["anthropic-style/poet"], fallbackModel: SPARE, ...names };
+		const pi = await startSide(side, ["anthropic-style/poet:high"], { config: { quota } });
+		const headers = { "anthropic-ratelimit-unified-5h-utilization": "0.97" };
+		const { said } = await pi.run({ poet: [{ text: "Done.", headers }] });
+		expect(said.includes("the quota guard is off")).toBe(isOff);
+		expect(await pi.run()).toMatchObject({ asked: [model], isDone: true });
 	});
 
 	test("a failed command, a runaway and an abort are no faults", async () => {

@@ -6,8 +6,9 @@ import { readAgents } from "../../delegate/agents/agents.ts";
 import { modelsOf } from "../../delegate/agents/models.ts";
 import { describeBudget } from "../../models/budget.ts";
 import type { Outage } from "../../models/outages.ts";
+import { unknownPoolModels } from "../../models/pools.ts";
 import { explain } from "../../models/reasons.ts";
-import { nearestChoice, resolveModel } from "../../models/resolve.ts";
+import { findModel, resolveModel } from "../../models/resolve.ts";
 import type { PoolReport } from "../../quota/guard.ts";
 import { restLine } from "../status/sections.ts";
 import type { Tiller } from "../tiller-state.ts";
@@ -26,6 +27,7 @@ export async function checkConfiguration(tiller: Tiller, ctx: ExtensionCommandCo
 		...(roles ? checkRoles(roles, registry) : []),
 		...(classifier ? [checkClassifier(classifier, registry)] : []),
 		...pools.map((pool) => checkPool(pool, registry)),
+		...unknownPoolModels(routing.config, registry).map((problem) => ({ subject: "quota", problems: [problem] })),
 		...(await checkBudget(tiller, ctx)),
 		...(await checkFaults(tiller, ctx)),
 	];
@@ -37,7 +39,7 @@ async function checkBudget({ models, routing }: Tiller, ctx: ExtensionCommandCon
 	if (status.limit === undefined) return [];
 	const free = Object.values(routing.config.roles ?? {})
 		.flat()
-		.flatMap(({ provider, id }) => ctx.modelRegistry.find(provider, id) ?? [])
+		.flatMap((ref) => findModel(ref, ctx.modelRegistry) ?? [])
 		.filter(({ cost }) => cost.input + cost.output === 0);
 	const text = describeBudget({ ...status, unpriced: [...new Set([...status.unpriced, ...free.map(formatModelId)])] });
 	const stopsRequests = status.limit === "unreadable" || status.spent >= status.limit;
@@ -67,7 +69,7 @@ function checkRoles(roles: Roles, registry: ModelRegistry): Finding[] {
 	// With no vision role of its own, an image goes to any role's model that can see, or is left out with a notice.
 	const hasOwnVision = roles.vision.map(formatModelRef).join() !== roles.routine.map(formatModelRef).join();
 	const blind = roles.vision
-		.filter(({ provider, id }) => hasOwnVision && registry.find(provider, id)?.input.includes("image") === false)
+		.filter((ref) => hasOwnVision && findModel(ref, registry)?.input.includes("image") === false)
 		.map((ref) => `${formatModelId(ref)} cannot see images. Name a model that can.`);
 	// A role with no model is a problem of the file, and is reported there.
 	return ROLES.filter((role) => roles[role].length > 0).map((role) => ({
@@ -83,18 +85,10 @@ function checkClassifier(model: ModelId, registry: ModelRegistry): Finding {
 }
 
 function checkPool({ label, reason, readable, pool }: PoolReport, registry: ModelRegistry): Finding {
-	const unknown = pool.managedModels
-		.filter(({ provider, id }) => !registry.find(provider, id))
-		.map(formatModelId)
-		.map((name) => `the managed model ${name} is not one that Pi knows. ${nearestChoice(name, registry)}`);
 	const remedy = `Check that source and its settings; until then ${formatModelRef(pool.fallbackModel)} does the work.`;
 	return {
 		subject: `quota, ${label}`,
-		problems: [
-			...(readable ? [] : [`${reason}. ${remedy}`]),
-			...unknown,
-			...modelProblems(pool.fallbackModel, registry),
-		],
+		problems: [...(readable ? [] : [`${reason}. ${remedy}`]), ...modelProblems(pool.fallbackModel, registry)],
 	};
 }
 

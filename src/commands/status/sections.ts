@@ -6,6 +6,7 @@ import { readAgents } from "../../delegate/agents/agents.ts";
 import { modelsOf } from "../../delegate/agents/models.ts";
 import { describeBudget } from "../../models/budget.ts";
 import type { Outage } from "../../models/outages.ts";
+import { isGuardOff } from "../../models/pools.ts";
 import { faultWords } from "../../models/reasons.ts";
 import { matchingModel } from "../../opening/install.ts";
 import type { PoolReport } from "../../quota/guard.ts";
@@ -90,7 +91,7 @@ export function restLine({ model, fault, until }: Outage): string {
 async function quota({ routing, models }: Tiller, ctx: ExtensionCommandContext): Promise<string[]> {
 	const pools = (await (await models.quota(ctx.modelRegistry))?.report("recent")) ?? [];
 	const off = `the quota guard is off${pools.length > 0 ? " for some pools" : ""}; see /tiller doctor`;
-	const lines = [...(routing.config.isQuotaGuardOff ? [off] : []), ...pools.flatMap(pool)];
+	const lines = [...(isGuardOff(routing.config, ctx.modelRegistry) ? [off] : []), ...pools.flatMap(pool)];
 	return lines.length > 0 ? lines : ["not watched"];
 }
 
