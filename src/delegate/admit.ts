@@ -37,7 +37,10 @@ export async function admit(task: Task, child: LiveChild, admission: Admission):
 	if (refusal) throw new Error(refusal);
 	const { models, problem, warnings } = modelsOf(agent, ctx.modelRegistry, config);
 	if (problem) throw new Error(problem);
-	if (task.verify && !ctx.tools.some(({ name }) => name === "bash")) {
+	// Work that was not merged still has to pass the check that it was made under.
+	const isUnmerged = resumes?.isolation && resumes.outcome !== "done" && resumes.workspace?.landing?.state !== "merged";
+	const verify = task.verify ?? (isUnmerged ? resumes.verify : undefined);
+	if (verify && !ctx.tools.some(({ name }) => name === "bash")) {
 		throw new Error("verify runs through the bash tool, which is not active in this session.");
 	}
 
@@ -59,11 +62,11 @@ export async function admit(task: Task, child: LiveChild, admission: Admission):
 
 	// Carried over, so that a run which fails before it opens the conversation does not lose it.
 	const { transcript, lastEntry } = resumes ?? {};
-	child.emit({ type: "admitted", ...place, agent: agent.name, context, transcript, lastEntry });
+	child.emit({ type: "admitted", ...place, agent: agent.name, context, verify, transcript, lastEntry });
 	for (const note of warnings) child.emit({ type: "noted", note });
 	if (isGuardOff(config, ctx.modelRegistry))
 		child.emit({ type: "noted", note: "the quota guard is off; /tiller doctor says why" });
-	const { verify, timeout = agent.timeout } = task;
+	const { timeout = agent.timeout } = task;
 	const fork = isNewFork ? admission.fork : undefined;
 	return { id, task: task.task, agent, models, openWorkspace, context, fork, verify, timeout, resumes };
 }

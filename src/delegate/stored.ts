@@ -10,11 +10,13 @@ import type { WorkspaceWarning } from "./workspace/types.ts";
 export const CHILD_ENTRY = "tiller-child";
 export const RESULTS_MESSAGE = "tiller-results";
 
-const INTERRUPTED = {
-	outcome: "aborted",
-	reason: "its session ended before it had finished",
-	action: undefined,
-} as const;
+/** Its report was stored as it began, so it lacks what the child then changed. */
+function interrupted(report: ChildReport): ChildReport {
+	const kept = report.isolation ? `; what it changed is kept, so resume it or run /tiller apply ${report.id}` : "";
+	const workspace = report.workspace && { ...report.workspace, untracked: `Pi exited while it ran${kept}` };
+	const reason = "its session ended before it had finished";
+	return { ...report, outcome: "aborted", reason, action: undefined, workspace };
+}
 
 /** Release 0.1.0 stored no `run`, and these fields in place of `workspace`. */
 type FirstReport = ChildReport & {
@@ -45,7 +47,7 @@ export function storedRuns(entries: SessionEntry[]): Map<string, ChildReport> {
 	for (const entry of entries) {
 		for (const report of mentionedIn(entry)) {
 			if (entry.type === "custom" || !runs.has(report.run))
-				runs.set(report.run, hasEnded(report) ? report : { ...report, ...INTERRUPTED });
+				runs.set(report.run, hasEnded(report) ? report : interrupted(report));
 		}
 	}
 	return runs;

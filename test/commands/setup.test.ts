@@ -81,6 +81,8 @@ test("--yes only adds: an alias for each refused agent, Claude Code's agents, an
 		c: undefined,
 		d: "acme/writer",
 		e: "openai/gpt-4o:high",
+		f: "poet",
+		g: "deepseek-reasoner",
 		worker: "inherit",
 	};
 	const files = Object.entries(models).map(([name, model]) => [`agents/${name}.md`, agentFile({ model })]);
@@ -103,11 +105,16 @@ test("--yes only adds: an alias for each refused agent, Claude Code's agents, an
 			default: "routine",
 			"acme/writer": "acme/writer:medium",
 			"openai/gpt-4o": "routine",
+			poet: "anthropic-style/poet:medium",
+			// Two providers have it, and neither is in use.
+			"deepseek-reasoner": "routine",
 		},
 	});
 	expect(pi.readAgentFile(FILE)).toMatch(/\/\/ keep[\s\S]*\/\/ mine/);
 	for (const [path, text] of files) expect(pi.readAgentFile(path)).toBe(text);
-	expect(readdirSync(join(pi.agentDir, "agents")).join(" ")).toBe("a.md b.md c.md claude-code d.md e.md worker.md");
+	expect(readdirSync(join(pi.agentDir, "agents")).join(" ")).toBe(
+		"a.md b.md c.md claude-code d.md e.md f.md g.md worker.md",
+	);
 	await pi.prompt("/tiller setup --yes");
 	expect(pi.notices.at(-1)).toMatch(/^Nothing to add/);
 });

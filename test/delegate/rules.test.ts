@@ -200,6 +200,6 @@ test("a call can add isolation but not take it away, and a resumed child keeps i
 	const call = { chain: [TASK], cwd: "web", isolation: "none", verify: "false" };
 	const { child } = await pi.delegate(call, [{ calls: [write("first")] }]);
 	expect([child.workspace.landing.state, existsSync(join(pi.cwd, "web/first"))]).toEqual(["kept", false]);
-	const again = await pi.delegate({ resume: child.id, task: "b" }, [{ calls: [write("second")] }]);
+	const again = await pi.delegate({ resume: child.id, task: "b", verify: "true" }, [{ calls: [write("second")] }]);
 	expect(again.child.workspace).toMatchObject({ changed: ["web/first", "web/second"], landing: { state: "merged" } });
 });

@@ -56,8 +56,10 @@ export function proposeAliases(
 		.filter((name) => !aliases.has(name) && !roleNamed(name));
 	const usable = usableModels(registry);
 	const targetOf = (name: string) => {
-		const model =
-			usable.find((it) => formatModelId(it).toLowerCase() === name) ?? used.find(({ id }) => id.toLowerCase() === name);
+		const hasId = ({ id }: Model<Api>) => id.toLowerCase() === name;
+		const [offered, ...alsoOffered] = usable.filter(hasId);
+		const byId = used.find(hasId) ?? (alsoOffered.length === 0 ? offered : undefined);
+		const model = usable.find((it) => formatModelId(it).toLowerCase() === name) ?? byId;
 		if (model) return refOf(model, "medium");
 		return STRONG_NAME.test(name) ? "plan" : "routine";
 	};

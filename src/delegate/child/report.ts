@@ -20,11 +20,12 @@ export interface ChildReport {
 	agent: string;
 	/** The start of the task, on one line. */
 	task: string;
-	/** These four are as the call or the agent gave them. A later run of the child keeps them. */
+	/** These five are as the call or the agent gave them. A later run keeps the first four. */
 	writable?: string[];
 	cwd?: string;
 	isolation?: "worktree";
 	context?: "fork";
+	verify?: string;
 	/** No tool call waits for it. Its result reaches the parent as a message. */
 	background?: boolean;
 	outcome: Outcome;
@@ -57,7 +58,7 @@ export interface Ending {
 	reason?: string;
 }
 
-type Settings = "agent" | "writable" | "cwd" | "isolation" | "context" | "transcript" | "lastEntry";
+type Settings = "agent" | "writable" | "cwd" | "isolation" | "context" | "verify" | "transcript" | "lastEntry";
 
 export type ChildEvent =
 	| ({ type: "admitted" } & Pick<ChildReport, Settings>)

@@ -15,6 +15,7 @@ interface Findings {
 	/** Those of them that no call spelt out. */
 	inferred: Set<string>;
 	maybeChanged: Set<string>;
+	discarded?: string[];
 	untracked?: string;
 	warnings: WorkspaceWarning[];
 	doubts: WorkspaceWarning[];

@@ -34,7 +34,8 @@ type Damage =
 	| { kind: "moved-ref"; ref: string; from?: string; to?: string }
 	/** `branch` is a remote's, as in `origin/main`. */
 	| { kind: "pushed"; branch: string }
-	| { kind: "wrote-outside-copy"; paths: string[] }
+	| { kind: "removed-repository" }
+	| { kind: "wrote-outside-copy" | "changed-by-check"; paths: string[] }
 	| { kind: "tool-outside-copy"; tool: string };
 
 export type KeptReason =
@@ -51,6 +52,8 @@ export interface WorkspaceReport {
 	inferred?: string[];
 	/** Changed in the user's tree while one of its commands ran, with nothing to tell by whom. */
 	maybeChanged: string[];
+	/** Files and folders that it made in a worktree, and that went with the copy since git ignores them. */
+	discarded?: string[];
 	/** Why `changed` may be incomplete. With this or `maybeChanged`, never say "none". */
 	untracked?: string;
 	warnings: WorkspaceWarning[];

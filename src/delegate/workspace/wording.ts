@@ -11,13 +11,15 @@ export function fileList(paths: string[], most: number): string {
 
 /** What changed and what cannot be told, a line each. Lists of files stop at `most`. */
 export function changeLines(report: WorkspaceReport, most = 20): string[] {
-	const { changed, maybeChanged, untracked, isolation, inferred = [], doubts = [] } = report;
+	const { changed, maybeChanged, untracked, isolation, inferred = [], doubts = [], discarded = [] } = report;
 	const none = maybeChanged.length > 0 || untracked ? "none that are certain" : "none";
 	const lines = [`files changed: ${fileList(changed, most) || none}`];
 	if (inferred.length > 0) lines.push(`of these, a command changed ${fileList(inferred, most)} (${UNLESS})`);
 	const unsure = `changed ${isolation ? "outside the copy " : ""}while its command ran, by it or by someone else`;
 	if (maybeChanged.length > 0) lines.push(`${unsure}: ${fileList(maybeChanged, most)}`);
 	for (const doubt of doubts) lines.push(`${warningText(doubt, most)} (by this child or by someone else)`);
+	if (discarded.length > 0)
+		lines.push(`made in the copy and not kept, since git ignores them: ${fileList(discarded, most)}`);
 	if (untracked) lines.push(`not all changes could be tracked: ${untracked}`);
 	return lines;
 }
@@ -47,6 +49,10 @@ function damageText(warning: WorkspaceWarning, most: number): string {
 		}
 		case "pushed":
 			return `a command pushed to ${warning.branch}`;
+		case "removed-repository":
+			return "the repository's .git was removed";
+		case "changed-by-check":
+			return `the check changed ${files}, and only the child's own version is kept`;
 		case "wrote-outside-copy":
 			return `reached outside the copy and changed ${files}`;
 		case "tool-outside-copy":

@@ -2,10 +2,11 @@
 import { basename, isAbsolute, relative } from "node:path";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../errors.ts";
-import { redirect } from "../../host/builtin-tools.ts";
+import { isPiTool, type Redirection, redirect } from "../../host/builtin-tools.ts";
 import { resolveToolPath } from "../../host/tool-path.ts";
 import { isBuiltinName, isShell } from "../../host/tools.ts";
 import { loadEffects } from "./activities.ts";
+import { trackLeftovers } from "./leftovers.ts";
 import { shownPaths } from "./scope.ts";
 import type { RunCall, Site, SiteContext } from "./site.ts";
 import type { Execute, ToolCall, ToolInput, Workspace, WorkspaceReport, WorkspaceWarning } from "./types.ts";
@@ -16,6 +17,7 @@ export function createWorkspace(pi: ExtensionAPI, context: SiteContext, site: Si
 	const { scope, findings } = context;
 	const { writable, isolation } = scope.spec;
 	const calls = new Set<Promise<unknown>>();
+	const leftovers = trackLeftovers();
 
 	/** The call as the parent would have made it, since that is what the user's gates expect. */
 	function forGates({ name, input }: ToolCall): ToolInput {
@@ -31,12 +33,20 @@ export function createWorkspace(pi: ExtensionAPI, context: SiteContext, site: Si
 		const { name: tool, input } = call;
 		const [redirection, { effectsOf }] = await Promise.all([site.redirection(call), loadEffects()]);
 		const atSite = { ...call, input: redirection.mapInput?.(input) ?? input };
+		const effects = effectsOf(atSite, isShell(tool) ? site.cwd : scope.parentCwd);
 		const send: RunCall = async () => {
 			if (!isBuiltinName(tool)) {
 				if (isolation) findings.warnings.push({ kind: "tool-outside-copy", tool });
 				return execute(input);
 			}
-			const outcome = await redirect(pi, scope.speltParentCwd, { tool, input, redirection }, () => execute(input));
+			const runWith = (spawnHook: Redirection["spawnHook"]) =>
+				redirect(pi, scope.speltParentCwd, { tool, input, redirection: { ...redirection, spawnHook } }, () =>
+					execute(input),
+				);
+			const mayLinger = effects.detaches && process.platform !== "win32" && isPiTool(pi, tool);
+			const outcome = await (mayLinger
+				? leftovers.track(redirection.spawnHook, runWith)
+				: runWith(redirection.spawnHook));
 			if (tool === "read" && !outcome.isError) return outcome;
 			const content = outcome.result.content.map((part) =>
 				part.type === "text" ? { ...part, text: site.toProject(part.text) } : part,
@@ -47,7 +57,7 @@ export function createWorkspace(pi: ExtensionAPI, context: SiteContext, site: Si
 				: structured;
 			return { ...outcome, result: { ...outcome.result, content, structuredContent } };
 		};
-		return { effects: effectsOf(atSite, isShell(tool) ? site.cwd : scope.parentCwd), send };
+		return { effects, send };
 	}
 
 	async function run(call: ToolCall, execute: Execute) {
@@ -80,6 +90,8 @@ export function createWorkspace(pi: ExtensionAPI, context: SiteContext, site: Si
 		report: () => reportOf(context),
 		async close(succeeded) {
 			await Promise.allSettled(calls);
+			// Starting a server in the user's tree may have been the task.
+			leftovers.close(!succeeded || isolation !== undefined);
 			const landing = await site.close(succeeded).catch((error) => {
 				findings.untracked = messageOf(error);
 				return undefined;
@@ -90,12 +102,13 @@ export function createWorkspace(pi: ExtensionAPI, context: SiteContext, site: Si
 }
 
 function reportOf({ findings, scope }: SiteContext): WorkspaceReport {
-	const { changed, inferred, maybeChanged, untracked, warnings, doubts } = findings;
+	const { changed, inferred, maybeChanged, discarded, untracked, warnings, doubts } = findings;
 	const shown = (paths: Iterable<string>) => shownPaths(paths, scope.parentCwd);
 	return {
 		changed: shown(changed),
 		inferred: shown(inferred),
 		maybeChanged: shown([...maybeChanged].filter((path) => !changed.has(path))),
+		discarded: discarded && shown(discarded),
 		untracked,
 		warnings: combined(warnings, shown),
 		doubts: combined(doubts, shown),

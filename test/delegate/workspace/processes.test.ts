@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { chmodSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
@@ -5,7 +6,7 @@ import { agentFile, delegating } from "../../support/agents.ts";
 import { runPi, startRpc } from "../../support/cli.ts";
 import { testWorkspace } from "../../support/session.ts";
 import { commitAll } from "../support.ts";
-import { copiesOnDisk, edit, gitState, ISOLATED, numbered, write } from "./support.ts";
+import { bash, copiesOnDisk, edit, gitState, ISOLATED, numbered, startInRepository, TASK, write } from "./support.ts";
 
 const PARENT = { model: "acme/writer" };
 
@@ -43,6 +44,9 @@ test("after kill -9, the next start removes the copy, and its work can be applie
 		before,
 		[".git", "a.txt"],
 	]);
+	await runPi(workspace, ["--continue", "-p", "Go on"], PARENT);
+	const told = workspace.requests.at(-1).userTexts.find((text) => text.includes("aborted"));
+	expect(told).toMatch(new RegExp(`files changed: none that are certain\\n.*/tiller apply ${id}`));
 	await runPi(workspace, ["--continue", "-p", `/tiller apply ${id}`], PARENT);
 	expect(workspace.read("half")).toBe("x");
 });
@@ -91,4 +95,18 @@ test("kept work goes at exit under --no-session, and otherwise when it expires",
 	writeFileSync(owner, readFileSync(owner, "utf8").replace(/"expires":"\d+/, '"expires":"2000'));
 	await runPi(workspace, ["-p", "/tiller agents"], PARENT);
 	expect(existsSync(home)).toBe(false);
+});
+
+test.each([
+	["is killed if the child fails", { ...TASK, verify: "false" }, "Z"],
+	["is killed with the child's worktree", ISOLATED, "Z"],
+	["outlives a child that is done in the user's tree", TASK, "S"],
+])("a process that a command leaves running %s", async (_how, task, state) => {
+	const pi = await startInRepository();
+	await pi.delegate(task, [bash("sleep 20 >/dev/null 2>&1 & echo $!")]);
+	const pid = pi.childRequests()[1].last.trim();
+	// A killed process is a zombie until it is reaped, and then has no state.
+	const stateNow = () => spawnSync("ps", ["-o", "stat=", "-p", pid], { encoding: "utf8" }).stdout.trim()[0] ?? "Z";
+	await vi.waitFor(() => expect(stateNow()).toBe(state), 10_000);
+	if (state === "S") process.kill(Number(pid));
 });

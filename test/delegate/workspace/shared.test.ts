@@ -105,6 +105,13 @@ describe("the user's work", () => {
 		expect(text).toContain("files changed: none\n");
 	});
 
+	test("removing .git is refused, and reported when a script does it", async () => {
+		const pi = await startInRepository({ "clean.sh": "rm -rf .git" });
+		const { child } = await pi.delegate(TASK, [bash("rm -rf .git"), bash("sh clean.sh")]);
+		expect(pi.childRequests()[1].last).toContain("Refused");
+		expect(child.workspace.warnings).toMatchObject([{ kind: "removed-repository" }]);
+	});
+
 	test("git add is refused only where it would replace what the user staged", async () => {
 		const pi = await startDirty("");
 		pi.write("b.txt", "changed since\n");

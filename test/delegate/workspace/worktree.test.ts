@@ -92,6 +92,23 @@ test("of two children only the one that passes lands, a chain builds on itself, 
 	expect(existsSync(join(pi.cwd, "parents"))).toBe(true);
 });
 
+test("a check that alters the child's file is a warning, and one that only rewrites it is none", async () => {
+	const pi = await startInRepository({ old: "" });
+	const verify = "sed -i s/bad/good/ a b; echo log > c";
+	const { child, text } = await pi.delegate({ ...ISOLATED, verify }, [bash("echo bad > a; echo fine > b; rm old")]);
+	expect(child.workspace.warnings).toEqual([{ kind: "changed-by-check", paths: ["a"] }]);
+	expect([pi.read("a"), text]).toEqual(["bad\n", expect.stringContaining("the check changed a,")]);
+});
+
+test("a private file lands private, an empty folder is there, and output that goes with the copy is named", async () => {
+	const pi = await startInRepository({ ".gitignore": "out/\nnode_modules/\n", "node_modules/a/index.js": "" });
+	mkdirSync(join(pi.cwd, "keys"));
+	const script = "umask 077; echo k > keys/id; mkdir out __pycache__; touch out/report __pycache__/a.pyc";
+	const { child } = await pi.delegate(ISOLATED, [bash(`sh -c '${script}'`)]);
+	expect(child.workspace).toMatchObject({ changed: ["keys/id"], discarded: ["out"] });
+	expect(statSync(join(pi.cwd, "keys/id")).mode & 0o777).toBe(0o600);
+});
+
 describe("a rename on one side and an edit on the other", () => {
 	const move = (pi, from, to, reply) => () => renameSync(join(pi.cwd, from), join(pi.cwd, to)) ?? reply;
 
@@ -138,6 +155,16 @@ describe("kept work", () => {
 		expect(text).toMatch(/not merged.*kept until \d{4}-\d\d-\d\d.*\/tiller apply worker-/);
 		await pi.delegate({ resume: child.id, task: "go on", verify: "test -e two" }, [bash("cp one two")]);
 		expect(["one", "two", "my.local"].map(pi.read)).toEqual(["x", "x", "x"]);
+	});
+
+	test("still has to pass its check when the call that resumes it names none", async () => {
+		const pi = await startInRepository({ "a.txt": "old" });
+		const { child } = await pi.delegate({ ...ISOLATED, verify: "grep -q good a.txt" }, [write("a.txt", "broken")]);
+		const { text } = await pi.delegate({ resume: child.id, task: "Mend it" }, ["I could not."]);
+		expect([pi.read("a.txt"), text]).toEqual(["old", expect.stringContaining("its check failed")]);
+		await pi.delegate({ resume: child.id, task: "Mend it" }, [write("a.txt", "good")]);
+		const later = await pi.delegate({ resume: child.id, task: "Other work" }, [write("a.txt", "other")]);
+		expect([pi.read("a.txt"), later.child.check]).toEqual(["other", undefined]);
 	});
 
 	test("a conflict touches nothing, and its markers stay in the copy until they are resolved", async () => {

@@ -1,5 +1,6 @@
 // Watches the user's tree while one command runs, and decides whose each change is.
 import { existsSync, lstatSync } from "node:fs";
+import { join } from "node:path";
 import { messageOf } from "../../../errors.ts";
 import { loadEffects } from "../activities.ts";
 import type { Effects } from "../effects.ts";
@@ -60,6 +61,8 @@ export async function observe(context: SiteContext, command: Effects, run: RunCa
 	}
 
 	async function end(before: TreeState): Promise<void> {
+		const isGone = before.isRepository && !existsSync(join(before.root, ".git"));
+		if (isGone) findings.warnings.push({ kind: "removed-repository", isInferred: true });
 		const after = await lookAtTree(before.root, before.isRepository);
 		const [paths, { effectsOf }] = await Promise.all([filesChanged(before, after), loadEffects()]);
 		const others = span.overlapped.map((it) =>

@@ -1,5 +1,7 @@
 // A child in the user's own tree, which it shares with its siblings, the parent and the user.
+import { existsSync } from "node:fs";
 import { appendFile } from "node:fs/promises";
+import { basename } from "node:path";
 import { shownPaths } from "../scope.ts";
 import type { Site, SiteContext } from "../site.ts";
 import { claimFolder, diffFile } from "../storage.ts";
@@ -136,6 +138,9 @@ export async function sharedSite(context: SiteContext): Promise<Site> {
 		},
 
 		command(effects, run) {
+			const repository = [...effects.targets].find((path) => basename(path) === ".git" && existsSync(path));
+			if (repository)
+				throw new Error(`Refused: ${repository} holds the user's history, and a subagent may not change it.`);
 			if (effects.detaches) findings.untracked = "a command left a process running";
 			let versions: Versions = new Map();
 			return observe(context, effects, run, {

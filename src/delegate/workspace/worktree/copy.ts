@@ -1,13 +1,13 @@
 // Makes the copy that a worktree child works in, and reads back what the child changed there.
 // The store's index holds the base: the user's files as they were when the child started.
 // Once the child's changes are saved, the store is its kept work, and needs no other repository.
-import { existsSync } from "node:fs";
-import { appendFile, mkdir, readFile, rename, writeFile } from "node:fs/promises";
+import { existsSync, lstatSync } from "node:fs";
+import { appendFile, mkdir, rename, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { git, gitRecords, nulSeparated } from "../git.ts";
+import { bytesOf, git, gitRecords, nulSeparated } from "../git.ts";
 import { isUnder } from "../scope.ts";
 import { diffFile, inTurn, keptWorkIn, liveIn, ownerOf, processOf, remove } from "../storage.ts";
-import { neededIgnoredPaths } from "./ignored-files.ts";
+import { isCache, neededIgnoredPaths } from "./ignored-files.ts";
 import { type Listing, listTree } from "./listing.ts";
 import { mirrorRepository } from "./mirror.ts";
 import { movedLink, replacer, rewrite } from "./relocate.ts";
@@ -18,7 +18,9 @@ import {
 	createStore,
 	type Entries,
 	kindAt,
+	listFile,
 	readEntries,
+	readList,
 	recordFiles,
 	scratchAt,
 	storeAt,
@@ -38,15 +40,6 @@ export function copyIn(folder: string, root: string): Copy {
 	// Some tools name things after the project's folder. The name must need no quoting in a shell.
 	const name = basename(root).replace(/[^\p{L}\p{N}_.-]/gu, "_") || "project";
 	return { folder, root, path: join(liveIn(folder), "copy", name), gitDir: join(liveIn(folder), "git") };
-}
-
-/** Lists that outlast a crash. `provided` also marks a whole copy. */
-function listFile({ gitDir }: Copy, name: "provided" | "followed"): string {
-	return join(gitDir, `tiller-${name}`);
-}
-
-async function readList(copy: Copy, name: "provided" | "followed"): Promise<string[]> {
-	return (await readFile(listFile(copy, name), "utf8").catch(() => "")).split("\0").filter(Boolean);
 }
 
 /** Fixes what the copy will hold. It reads only the files whose bytes git does not have. */
@@ -70,13 +63,22 @@ export async function fillCopy(copy: Copy, { files, repositories }: Listing): Pr
 	const moveLink = (path: string) => rewrite(join(top, path), { link: (to) => movedLink(to, path, root, top) });
 	const links = [...(await readEntries(store))].flatMap(([path, entry]) => (entry?.startsWith(LINK_MODE) ? path : []));
 	await recordFiles(store, links.filter(moveLink));
+	// Git lists no file for an empty folder, which a build may still write into.
+	const untracked = await gitRecords({ cwd: root }, [
+		"ls-files",
+		"-z",
+		"--others",
+		"--directory",
+		"--exclude-standard",
+	]);
+	for (const path of untracked) if (path.endsWith("/")) await mkdir(bytesOf(join(top, path)), { recursive: true });
 	for (const repository of repositories) await mirrorRepository(repository, root, top);
 	return new Set((await Promise.all(repositories.map(({ prefix }) => neededIgnoredPaths(root, prefix)))).flat());
 }
 
 /** From now on, a crash makes the copy's changes the kept work, in place of any earlier. */
 export async function markWhole(copy: Copy, provided: Set<string>): Promise<Set<string>> {
-	await writeFile(listFile(copy, "provided"), nulSeparated([...provided]));
+	await writeFile(listFile(copy.gitDir, "provided"), nulSeparated([...provided]));
 	return provided;
 }
 
@@ -84,7 +86,7 @@ export async function markWhole(copy: Copy, provided: Set<string>): Promise<Set<
 export async function followFiles(copy: Copy, paths: string[], provided: Set<string>): Promise<void> {
 	const ignored = paths.filter((path) => isUnder(provided, path));
 	await recordFiles(storeAt(copy.gitDir, copy.path), ignored);
-	await appendFile(listFile(copy, "followed"), nulSeparated(paths));
+	await appendFile(listFile(copy.gitDir, "followed"), nulSeparated(paths));
 }
 
 /** The files that may differ from the base, as the base has them. Can run beside the child. */
@@ -95,12 +97,12 @@ async function changedFiles(copy: Copy): Promise<Entries> {
 		readEntries(store),
 		gitRecords(store, ["diff-files", "-z", "--name-only"]),
 		listTree(copy.path, { namesOnly: true }),
-		readList(copy, "provided").then((paths) => new Set(paths)),
-		readList(copy, "followed"),
+		readList(copy.gitDir, "provided").then((paths) => new Set(paths)),
+		readList(copy.gitDir, "followed"),
 	]);
 	// An ignored file of the user's is not the child's, even when the child stops ignoring it.
 	const isUsers = (path: string) => isUnder(provided, path) && existsSync(join(copy.root, path));
-	const listed = [...files.keys()].filter((path) => !base.has(path) && !isUsers(path));
+	const listed = [...files.keys()].filter((path) => !base.has(path) && !isUsers(path) && !isCache(path));
 	const added = [...listed, ...followed.filter((path) => !base.has(path))];
 	return new Map([...changed, ...added].map((path) => [path, base.get(path)]));
 }
@@ -131,11 +133,14 @@ export async function saveChanges(copy: Copy): Promise<void> {
 	for (const path of files.keys()) {
 		if (kindAt(copy.path, path)) rewrite(join(copy.path, path), { link: toProject, text: toProject });
 	}
+	const isPrivate = (path: string) =>
+		kindAt(copy.path, path) && !(lstatSync(bytesOf(join(copy.path, path))).mode & 0o077);
+	await writeFile(listFile(copy.gitDir, "private"), nulSeparated([...files.keys()].filter(isPrivate)));
 	await commitChanges(copy, files);
 	// With an empty index, git packs only what the two commits hold.
 	await git(await scratchAt(copy.gitDir), ["repack", "-adq", "--window=0", "--no-write-bitmap-index"]);
 	const diff = await committedDiff(copy);
-	if (!diff) return remove(kept).then(() => remove(listFile(copy, "provided")));
+	if (!diff) return remove(kept).then(() => remove(listFile(copy.gitDir, "provided")));
 	await writeFile(diffFile(copy.folder), diff);
 	await remove(kept);
 	await rename(copy.gitDir, kept);
@@ -145,7 +150,7 @@ export async function saveChanges(copy: Copy): Promise<void> {
 
 export async function removeCopy(copy: Copy): Promise<void> {
 	// First, so that a half-removed copy is never taken for a child that deleted its files.
-	await remove(listFile(copy, "provided"));
+	await remove(listFile(copy.gitDir, "provided"));
 	await remove(liveIn(copy.folder));
 }
 
@@ -156,7 +161,7 @@ export async function reclaimCopy(folder: string): Promise<void> {
 	if (processOf(owner) === "other") throw new Error(`Its worktree is in use by another Pi process (${owner.pid}).`);
 	const copy = copyIn(folder, owner.root);
 	await inTurn(folder, async () => {
-		if (existsSync(listFile(copy, "provided"))) await saveChanges(copy);
+		if (existsSync(listFile(copy.gitDir, "provided"))) await saveChanges(copy);
 		await removeCopy(copy);
 	});
 }

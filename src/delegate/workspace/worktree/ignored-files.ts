@@ -13,13 +13,23 @@ const DEPENDENCIES = /^(node_modules|vendor|\.yarn|\.pnp\..*|\.bundle|.*\.egg-in
 /** What the other packages of a JavaScript workspace import. */
 const PACKAGE_OUTPUT = /^(dist|lib|build)$/;
 /** Often larger than the dependencies themselves, and stale in any other folder. */
-const CACHE = /(^|\/)(__pycache__|node_modules\/\.(cache|vite))$/;
+const CACHE = /(^|\/)(__pycache__|\.(pytest|mypy|ruff)_cache|node_modules\/\.(cache|vite))(\/|$)/;
 /** Launchers and editable installs, which spell out where the project is. */
 const NAMES_PROJECT =
 	/\/(\.?bin|Scripts)\/[^/]+$|\.(pth|egg-link)$|\/(__editable__|_editable_)[^/]*\.py$|\/pyvenv\.cfg$/;
 /** The child's prompt points at these. */
 const SKILLS = [".pi/skills/", ".agents/skills/"];
 const FILES_AT_ONCE = 16;
+const LIST_IGNORED = ["ls-files", "-z", "--others", "--ignored"];
+
+export function isCache(path: string): boolean {
+	return CACHE.test(path);
+}
+
+/** The ignored files and folders of a repository. A folder's name ends in a slash. */
+export function ignoredPaths(cwd: string): Promise<string[]> {
+	return gitRecords({ cwd }, [...LIST_IGNORED, "--directory", "--exclude-standard"]);
+}
 
 function isNeeded(path: string): boolean {
 	const name = basename(path);
@@ -30,12 +40,11 @@ function isNeeded(path: string): boolean {
 /** The ignored files and folders of one repository that its copy needs, from the root. */
 export async function neededIgnoredPaths(root: string, prefix: string): Promise<string[]> {
 	const cwd = join(root, prefix);
-	const list = ["ls-files", "-z", "--others", "--ignored"];
-	const ignored = await gitRecords({ cwd }, [...list, "--directory", "--exclude-standard"]);
+	const ignored = await ignoredPaths(cwd);
 	const needed = ignored.filter((path) => isNeeded(join(cwd, path)));
 	needed.push(...SKILLS.filter((skills) => ignored.some((path) => skills.startsWith(path))));
 	const hasList = existsSync(join(cwd, ".worktreeinclude"));
-	const included = hasList ? await gitRecords({ cwd }, [...list, "--exclude-from=.worktreeinclude"]) : [];
+	const included = hasList ? await gitRecords({ cwd }, [...LIST_IGNORED, "--exclude-from=.worktreeinclude"]) : [];
 	const paths = new Set([...needed, ...included].map((path) => prefix + path.replace(/\/$/, "")));
 	return [...paths].filter((path) => !isUnder(paths, dirname(path)));
 }
@@ -51,7 +60,7 @@ export async function copyIgnored(paths: Set<string>, root: string, copy: string
 	/** Returns the entries of a folder, which are still to be copied. */
 	async function copyOne(path: string, kind: Dirent | Stats): Promise<Dirent[] | undefined> {
 		const [from, to] = [join(root, path), join(copy, path)];
-		if (signal.aborted || CACHE.test(path)) return;
+		if (signal.aborted || isCache(path)) return;
 		if (kind.isDirectory()) return mkdir(to, { recursive: true }).then(() => readdir(from, { withFileTypes: true }));
 		if (kind.isSymbolicLink()) await symlink(movedLink(await readlink(from), path, root, copy), to);
 		if (!kind.isFile()) return;

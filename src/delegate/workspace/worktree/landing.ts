@@ -74,5 +74,5 @@ export async function applyLater(report: WorkspaceReport, destination: Destinati
 	}
 	if (owner.root !== (await repositoryAround(parentCwd))) throw new Error(`This work belongs to ${owner.root}.`);
 	const { landing, changed } = await land(owner, destination);
-	return { ...report, landing, changed: shownPaths(changed, parentCwd) };
+	return { ...report, landing, untracked: undefined, changed: shownPaths(changed, parentCwd) };
 }

@@ -12,6 +12,7 @@ import {
 	forgetFiles,
 	kindAt,
 	readEntries,
+	readList,
 	recordFiles,
 	scratchAt,
 	storeAt,
@@ -29,6 +30,13 @@ export function keptPaths(folder: string): Promise<string[]> {
 	return differences(storeAt(keptWorkIn(folder)), "base", "work");
 }
 
+/** The files of the kept work that read otherwise under `root`. */
+export async function keptPathsChangedIn(folder: string, root: string): Promise<string[]> {
+	const store = await scratchAt(keptWorkIn(folder), root);
+	await recordFiles(store, await keptPaths(folder));
+	return differences(store, "work", await git(store, ["write-tree"]));
+}
+
 /** Changes nothing under `root`. */
 export async function planMerge(folder: string, root: string): Promise<Merge> {
 	const store = await scratchAt(keptWorkIn(folder), root);
@@ -41,11 +49,12 @@ export async function planMerge(folder: string, root: string): Promise<Merge> {
 	const merge = "-c merge.directoryRenames=false merge-tree --write-tree -z --name-only --no-messages".split(" ");
 	const [merged = "", ...conflicts] = await gitRecords(store, [...merge, "work", "project"]);
 	const paths = await differences(store, "project", merged);
+	const privateFiles = new Set(await readList(keptWorkIn(folder), "private"));
 	return {
 		// Git moves a file that is in a folder's way to `<path>~<branch>`.
 		conflicts: conflicts.map((path) => path.replace(/~(work|project)$/, "")),
 		paths,
-		write: () => keepingPermissions(root, paths, () => checkOut(store, merged, paths)),
+		write: () => keepingPermissions(root, paths, privateFiles, () => checkOut(store, merged, paths)),
 	};
 }
 
@@ -94,8 +103,16 @@ async function takeBack(store: GitPlace, merged: string, paths: string[]): Promi
 	await git(store, ["read-tree", "-m", "-u", await git(store, ["write-tree"]), "project"]);
 }
 
-/** Git writes a file anew, with default permissions. Only its executable bit is the merge's. */
-async function keepingPermissions(root: string, paths: string[], write: () => Promise<void>): Promise<void> {
+/**
+ * Git writes a file anew, with default permissions. Only its executable bit is the merge's,
+ * but a new file that the child made private stays so.
+ */
+async function keepingPermissions(
+	root: string,
+	paths: string[],
+	privateFiles: Set<string>,
+	write: () => Promise<void>,
+): Promise<void> {
 	const modeOf = (path: string) => {
 		const stats = kindAt(root, path) && lstatSync(bytesOf(join(root, path)));
 		return stats?.isFile() ? stats.mode : undefined;
@@ -104,6 +121,7 @@ async function keepingPermissions(root: string, paths: string[], write: () => Pr
 	await write().finally(() => {
 		for (const [path, oldMode] of oldModes) {
 			const mode = modeOf(path);
+			if (mode && !oldMode && privateFiles.has(path)) chmodSync(bytesOf(join(root, path)), mode & 0o700);
 			if (!oldMode || !mode || mode === oldMode) continue;
 			const executable = mode & 0o100 ? oldMode & 0o111 || (oldMode & 0o444) >> 2 : 0;
 			chmodSync(bytesOf(join(root, path)), (oldMode & 0o666) | executable);

@@ -2,7 +2,7 @@
 // files are written while that request is in flight.
 import { existsSync } from "node:fs";
 import { mkdir, readFile } from "node:fs/promises";
-import { dirname, join, relative, sep } from "node:path";
+import { dirname, join, relative, resolve, sep } from "node:path";
 import pLimit from "p-limit";
 import { messageOf } from "../../../errors.ts";
 import { isBuiltinName, isShell } from "../../../host/tools.ts";
@@ -16,15 +16,16 @@ import { claimFolder, diffFile, keptWorkIn, remove } from "../storage.ts";
 import type { Landing } from "../types.ts";
 import { fileList } from "../wording.ts";
 import * as copies from "./copy.ts";
-import { copyIgnored } from "./ignored-files.ts";
+import { copyIgnored, ignoredPaths, isCache } from "./ignored-files.ts";
 import { carryOn, kept, land } from "./landing.ts";
-import { keptPaths } from "./merge.ts";
+import { keptPaths, keptPathsChangedIn } from "./merge.ts";
 import { locate, shellRedirection, writePythonHook } from "./redirection.ts";
 import { movePath, replacer } from "./relocate.ts";
 
 const IN_A_COPY =
 	"You work in a private copy of the project, with its uncommitted changes. Paths into the project, " +
-	"absolute ones too, mean the copy. Your changes are merged into the user's tree if you succeed.";
+	"absolute ones too, mean the copy: in a command, the project's path is replaced even inside a pattern, " +
+	"and in a file that you run it is not, so use relative paths there. Your changes are merged into the user's tree if you succeed.";
 
 export async function worktreeSite(context: SiteContext, root: string): Promise<Site> {
 	const { scope, findings, activities } = context;
@@ -89,9 +90,18 @@ export async function worktreeSite(context: SiteContext, root: string): Promise<
 			findings.warnings.push(...(await lastPushes(copy.path).catch(() => [])));
 			const paths = existsSync(keptWorkIn(folder)) ? (await keptPaths(folder)).map((name) => join(root, name)) : [];
 			findings.changed = new Set(paths);
+			findings.discarded = await ignoredOutput(paths).catch(() => []);
 			return paths;
 		});
 		return saved;
+	}
+
+	/** The ignored files and folders that the copy did not start with, and that hold no saved work. */
+	async function ignoredOutput(savedPaths: string[]): Promise<string[]> {
+		const given = [...(await filled)].map((name) => join(root, name));
+		const ignored = (await ignoredPaths(copy.path)).filter((name) => !isCache(name)).map((name) => resolve(root, name));
+		const known = [...given, ...savedPaths];
+		return ignored.filter((path) => !known.some((other) => isWithin(path, other) || isWithin(other, path)));
 	}
 
 	function watchOutside({ targets, named, isComplete }: Effects, run: RunCall) {
@@ -155,7 +165,14 @@ export async function worktreeSite(context: SiteContext, root: string): Promise<
 			return watchOutside(effects, run);
 		},
 
-		check: (effects, run) => save().then(() => watchOutside(effects, run)),
+		async check(effects, run) {
+			const hasWork = (await save()).length > 0;
+			const outcome = await watchOutside(effects, run);
+			// A formatter in the check would otherwise pass a text that is not the one merged.
+			const altered = hasWork ? await keptPathsChangedIn(folder, copy.path) : [];
+			findings.warnings.push({ kind: "changed-by-check", paths: altered.map((name) => join(root, name)) });
+			return outcome;
+		},
 
 		async diff() {
 			await filled;

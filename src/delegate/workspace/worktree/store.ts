@@ -1,7 +1,7 @@
 // A git repository of our own, which stores files byte for byte. The user's filters and line-ending
 // rules don't apply in it, because a filter that drops something would drop it from their files.
 import { lstatSync } from "node:fs";
-import { mkdir, writeFile } from "node:fs/promises";
+import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { bytesOf, type GitPlace, git, gitRecords, nulSeparated } from "../git.ts";
 import { remove } from "../storage.ts";
@@ -84,4 +84,15 @@ export async function commitIndex(store: GitPlace, branch: "base" | "work" | "pr
 /** The paths that differ between two trees. */
 export function differences(store: GitPlace, from: string, to: string, ...options: string[]): Promise<string[]> {
 	return gitRecords(store, ["diff-tree", "-r", "-z", "--name-only", ...options, from, to, "--"]);
+}
+
+/** Lists of paths in the store, which outlast a crash. `provided` also marks a whole copy. */
+type List = "provided" | "followed" | "private";
+
+export function listFile(gitDir: string, name: List): string {
+	return join(gitDir, `tiller-${name}`);
+}
+
+export async function readList(gitDir: string, name: List): Promise<string[]> {
+	return (await readFile(listFile(gitDir, name), "utf8").catch(() => "")).split("\0").filter(Boolean);
 }
