@@ -91,7 +91,9 @@ function readEntry(reading: Reading, entry: SessionEntry, ctx: ExtensionContext,
 		const [{ content }, messageId] = [entry.message, entry.id];
 		const { origin, role } = senderOf(entry, ctx.sessionManager);
 		if (role) {
-			const held = startTask({ role, why: "sent with /tiller use", hold: "use" });
+			// A task that asks for a plan is over when the user says to carry that out.
+			const isBrief = role === "plan" && readTurn(contentText(content), "").work === "plan";
+			const held = startTask({ role, why: "sent with /tiller use", hold: "use", isBrief });
 			return { messageId, phase: withImage(held, content), hasNewTask: true, open: undefined };
 		}
 		// Steering and an extension's message belong to the work in hand, if there is any.

@@ -33,6 +33,7 @@ export function afterMessage(phase: Phase | undefined, message: Message, ladder?
 	if (!phase || message.isAnnounced) return startTask(dutyOf(message), hasImage);
 	const startsTask = endsTask(message, phase.hold);
 	if (phase.hold === "use") {
+		if (phase.isBrief && message.goesAhead) return handBack(phase, "you said to go ahead");
 		const isOver = startsTask && !editsText(phase, message);
 		return isOver ? startTask(dutyOf(message), hasImage) : { ...phase, hasImage: phase.hasImage || hasImage };
 	}

@@ -28,8 +28,17 @@ function closingOf(answer: string): Term[][] {
 function ordersBuilding({ terms, orders, question }: Clause): boolean {
 	const words = terms.filter((term) => !isSmallWord(term));
 	const [head] = words;
-	const isWithheld =
-		question || mentions(words.slice(0, 2), "negation") || has(head, "condition") || mentions(terms, "deferral");
+	const lead = words.slice(
+		0,
+		Math.max(
+			2,
+			words.findIndex((term) => has(term, "go")),
+		),
+	);
+	const isDenied = mentions(lead, "negation", "unwilling", "aside");
+	// "Do step 3 before step 2" edits the plan.
+	const reorders = terms.slice(1).some(({ text }) => /^(?:before|再)$/.test(text)) && orders[0]?.verb !== "implement";
+	const isWithheld = question || isDenied || reorders || has(head, "condition") || mentions(terms, "deferral");
 	// "Can we do it without Redis?" is a real question, though it has the form of a polite order.
 	const wonders = /^(?:can|could|why dont) we$/.test(terms[0]?.text ?? "") && words.length > 2;
 	if (isWithheld || wonders || orders.some(asksForPlanning)) return false;

@@ -27,6 +27,7 @@ export function maskNames(line: string): string {
 }
 
 function placeholderOf(name: string): string | undefined {
+	if (name.startsWith("console.")) return " logging ";
 	if (name.includes("://")) return " §code ";
 	if (DOC_NAME.test(name)) return PLAN_NAME.test(name) ? " §plan " : " §doc ";
 	if (FILE_NAME.test(name)) return " §file ";

@@ -63,6 +63,8 @@ export function termsOf(prose: string): Term[] {
 /** An `-s` form is a noun or a description, never an order or a function word. */
 function pluralTags(phrase: string): Tag[] | undefined {
 	if (!phrase.endsWith("s")) return undefined;
-	const tags = LEXICON.get(phrase.slice(0, -1))?.filter((tag) => tag in SUBJECTS || tag in DEFECTS);
+	const tags = LEXICON.get(phrase.slice(0, -1))?.filter(
+		(tag) => tag in SUBJECTS || tag in DEFECTS || tag === "symptom",
+	);
 	return tags?.length ? tags : undefined;
 }

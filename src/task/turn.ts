@@ -29,6 +29,8 @@ export interface Turn extends WorkVerdict {
 /** Whether a message leans on earlier turns shows in this many of its first terms. */
 const OPENING_TERMS = 24;
 const OPENING_CLAUSES = 3;
+/** What a clause asks for is named in this many of its first terms. */
+const OBJECT_TERMS = 6;
 const SHORT_TERMS = 10;
 
 export function readTurn(text: string, lastAnswer: string): Turn {
@@ -41,8 +43,8 @@ export function readTurn(text: string, lastAnswer: string): Turn {
 	const isShort = terms.length <= SHORT_TERMS;
 
 	// People say first that something failed. Further on, such words are part of an argument.
-	const opening = clauses.slice(0, OPENING_CLAUSES);
-	const persists = opening.some(tellsOfSetback);
+	const opening = clauses.slice(0, OPENING_CLAUSES).filter((clause) => !tellsOfCure(clause));
+	const persists = opening.some(tellsOfSetback) || (terms.length === 1 && mentions(terms, "persistence"));
 	const head = clauses[0]?.terms.find((term) => !has(term, "filler", "lead", "article"));
 	const newTask = has(head, "fresh") ? "sure" : persists ? undefined : newTaskIn(clauses, pastedError);
 	// A complaint that follows "it works now" is about something else.
@@ -52,10 +54,10 @@ export function readTurn(text: string, lastAnswer: string): Turn {
 		...workOf(request),
 		newTask,
 		isAnnounced: has(head, "fresh") && !has(head, "vague"),
-		failure: !newTask && (persists || pastedError || complains),
+		failure: !newTask && !mentions(terms, "dismissal") && (persists || pastedError || complains),
 		goesAhead: goesAhead(request, isShort ? lastAnswer : ""),
 		followsCode: reportsFinishedCode(lastAnswer),
-		diagnoses: mentions(terms, "diagnosis"),
+		diagnoses: clauses.some((clause) => mentions(clause.terms.slice(0, OBJECT_TERMS), "diagnosis")),
 		form: clauses.some(({ question }) => question) ? "question" : orders.length > 0 ? "order" : "remark",
 		isShort,
 		topic: showsError ? "code" : topicOf(terms, orders),
@@ -100,14 +102,20 @@ function isSubject(term: Term): boolean {
 	return term.tags.length === 0 || isNoun(term) || has(term, "breadth", "neutral", "elusive");
 }
 
+/** "The tests no longer fail" and "不崩溃了". */
+function tellsOfCure({ terms }: Clause): boolean {
+	const at = terms.findIndex((term) => has(term, "symptom"));
+	return at >= 0 && !mentions(terms, "persistence") && (mentions(terms, "ceased") || terms[at - 1]?.text === "不");
+}
+
 /** "That didn't help" and "the button is still blue". "I still want…" and "还是用 A" are wishes. */
 function tellsOfSetback(clause: Clause): boolean {
 	const { terms, orders, question } = clause;
 	if (mentions(terms, "condition")) return false;
 	if (mentions(terms, "setback")) return true;
 	const marker = terms.find((term) => has(term, "persistence"));
-	if (!marker) return false;
-	if (terms.length === 1 || defectsIn(clause).some((term) => term !== marker)) return true;
+	if (!marker || terms.length === 1) return false;
+	if (defectsIn(clause).some((term) => term !== marker)) return true;
 	const isWish = mentions(terms.slice(terms.indexOf(marker)), "wish", "lead", "build", "success", "opinion");
 	return has(marker, "doubt") && orders.length === 0 && !question && !isWish;
 }

@@ -100,7 +100,6 @@ function hardWork({ clauses }: Request, orders: Order[]): WorkVerdict | undefine
 	const cause = clauses.flatMap(defectsIn).find((term) => has(term, "elusive"));
 	const rebuilds = ({ term, object }: Order) => has(object, "product") && has(term, "implement", "maintain", "rework");
 	const whole = orders.length > 0 ? (findTerm(clauses, "breadth") ?? orders.find(rebuilds)?.object) : undefined;
-	return (
-		verdict("complex", "hard cause", cause, true) ?? verdict("complex", "whole system", whole, has(whole, "breadth"))
-	);
+	const isSure = findTerm(clauses, "breadth", "entirety") !== undefined;
+	return verdict("complex", "hard cause", cause, true) ?? verdict("complex", "whole system", whole, isSure);
 }

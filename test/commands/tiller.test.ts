@@ -132,6 +132,18 @@ test("status counts a move between roles that differ only in their level", async
 	expect(pi.notices.at(-1)).toMatch(/Switches {2}1, .*\n.* worker:max → low \(routine/);
 });
 
+test("status puts a switch down to an edit of the roles", async () => {
+	const rolesWith = (routine) => ({ roles: { routine } });
+	const pi = await startSession({
+		model: "tiller/auto",
+		agentFiles: { "model-routing.json": rolesWith("acme/worker:low") },
+	});
+	await pi.prompt("Fix the typo");
+	pi.writeAgentFile("model-routing.json", rolesWith("acme/spare:low"));
+	for (const text of ["Go on", "/tiller status"]) await pi.prompt(text);
+	expect(pi.notices.at(-1)).toContain("worker → spare (routine: model-routing.json was edited)");
+});
+
 test("an error wraps at 80 columns", async () => {
 	const pi = await startSession();
 	await pi.prompt("/tiller nonsense");

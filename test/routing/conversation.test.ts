@@ -186,6 +186,12 @@ describe("/tiller use", () => {
 		expect(modelsAsked(pi)).toBe(models);
 	});
 
+	test("lets go of a plan at the order to carry it out", async () => {
+		const pi = await startAuto();
+		await send(pi, "/tiller use plan How should we store sessions?", "Why Postgres?", "Go ahead and implement it");
+		expect(modelsAsked(pi)).toBe("strong,strong,worker");
+	});
+
 	test("waits for the work in hand", async () => {
 		const pi = await startAuto();
 		pi.server.script.push(async () => {

@@ -363,3 +363,74 @@ it("a failure never moves a builder down, whatever came before", () => {
 		{ seed: 7, numRuns: 200 },
 	);
 });
+
+describe("an objection or a new order of steps is no go-ahead", () => {
+	leadsTo(
+		"plan",
+		[PLAN],
+		`
+		We can't do that
+		I wouldn't do that
+		I'd rather not do that
+		第三步不要做了
+		第二步不要这样做
+		这个不能这么做
+		Do step 3 before step 2
+		Let's do the backfill before the double write
+		先做回填再做双写
+		第一步已经做了`,
+	);
+	leadsTo("routine", [PLAN], "Let's go with this plan\nImplement it before anything else\n把第一步做了");
+});
+
+describe("after one failure, a second report", () => {
+	leadsTo(
+		"routine",
+		[FIX, FAILED],
+		`
+		The tests no longer fail
+		The tests don't fail anymore
+		The errors no longer appear
+		No more crashes
+		The crash stopped
+		不再报错了
+		不崩溃了
+		Never mind, I had the wrong branch
+		Nope, leave it as is
+		Still, it's better than before
+		Still to do: tests and docs`,
+	);
+	leadsTo(
+		"complex",
+		[FIX, FAILED],
+		`
+		still
+		Now the login doesn't work anymore
+		It still crashes, and no longer logs anything
+		The export is empty just like before
+		结果跟之前一样
+		这次报了另一个错`,
+	);
+});
+
+describe("an escalated task", () => {
+	const escalated = [FIX, FAILED, FAILED];
+	leadsTo(
+		"complex",
+		escalated,
+		`
+		Add a console.log in exportCsv to see the rows
+		Add a print statement to parse_rows
+		Write a test that reproduces the bug`,
+	);
+	leadsTo("routine", escalated, "Write a script that deletes old log files");
+});
+
+describe("in mid-build", () => {
+	leadsTo("plan", [FIX], "Make a plan first\nI want to add billing. Make a plan first.\n先做个计划\n先做一个计划");
+	leadsTo(
+		"complex",
+		[FIX],
+		"Rewrite the entire auth system\n重构整个订单系统\nMigrate the whole backend from Express to Fastify",
+	);
+});

@@ -12,8 +12,7 @@ const LISTED_SWITCHES = 5;
 interface Switch {
 	from: string;
 	to: string;
-	/** Absent when the user changed the model. */
-	route?: RouteState;
+	why: string;
 	/** Tokens of the previous prompt that the new model did not read from its cache. */
 	lostTokens: number;
 	/** What those cost above the price of reading them from the cache, in dollars. */
@@ -26,10 +25,9 @@ export function switches(ctx: ExtensionContext): string[] {
 	const dollars = (amount: number) => `$${amount.toFixed(4)}`;
 	const tokens = all.reduce((sum, { lostTokens }) => sum + lostTokens, 0).toLocaleString("en-US");
 	const cost = all.reduce((sum, { lostCost }) => sum + lostCost, 0);
-	const rows = all.slice(-LISTED_SWITCHES).map(({ from, to, route, lostCost }) => {
-		const why = route ? `${route.role}: ${route.passedOver[0] ?? route.why}` : "picked by hand";
-		return [dollars(lostCost), `${from} → ${to} (${why})`];
-	});
+	const rows = all
+		.slice(-LISTED_SWITCHES)
+		.map(({ from, to, why, lostCost }) => [dollars(lostCost), `${from} → ${to} (${why})`]);
 	const cut = all.length > rows.length ? `; the last ${rows.length}:` : "";
 	return [`${all.length}, which lost ${tokens} cached tokens and cost ${dollars(cost)}${cut}`, columns(rows)];
 }
@@ -40,6 +38,7 @@ function switchesOn(branch: SessionEntry[], registry: ModelRegistry): Switch[] {
 	/** The size of the prompt that staying would have read from the cache. */
 	let cached = 0;
 	let route: RouteState | undefined;
+	let previousRoute: RouteState | undefined;
 	for (const entry of branch) {
 		if (isStateEntry(entry)) route = entry.data?.state;
 		else if (entry.type === "model_change") route = undefined;
@@ -48,12 +47,18 @@ function switchesOn(branch: SessionEntry[], registry: ModelRegistry): Switch[] {
 		if (!isRealReply(entry)) continue;
 		const reply = entry.message;
 		const names = previous && change(previous, reply, route !== undefined);
-		if (names) switches.push({ ...names, route, ...loss(reply, cached, registry) });
-		previous = reply;
+		if (names) switches.push({ ...names, why: reasonFor(route, previousRoute), ...loss(reply, cached, registry) });
+		[previous, previousRoute] = [reply, route];
 		// A reply that was cut short reports no tokens.
 		cached = promptTokens(reply.usage) || cached;
 	}
 	return switches;
+}
+
+function reasonFor(route: RouteState | undefined, before: RouteState | undefined): string {
+	if (!route) return "picked by hand";
+	const wasEdited = route.role === before?.role && before.listed && route.listed !== before.listed;
+	return `${route.role}: ${route.passedOver[0] ?? (wasEdited ? "model-routing.json was edited" : route.why)}`;
 }
 
 /** Roles may differ only in their thinking level, and a change of level can lose the cache too. */

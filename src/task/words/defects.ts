@@ -31,7 +31,7 @@ export const DEFECTS = {
 		noticed, expected, invalid, timeout, null, blank, 404, 500, 403, 401, 400, 502, not, never, nothing, no response,
 		wrongly, gets, confused, stopped, skips, ignores, ignored, lost, empty, shouldnt, outdated, dont, rather than,
 		differs, different from, duplicates, a duplicate, 一个问题, 有个问题, 不能, 不会, 没有, 并没有, 不到, 好像, 似乎,
-		发现, 却, 总是, 一直, 还是, 仍然, 依然, 依旧, 出现, 导致, 遇到, 缺少, 重复, 超时, 明明, 居然, 未, 没, 还在, 不一样,
+		发现, 却, 总是, 一直, 还是, 仍然, 依然, 依旧, 出现, 导致, 遇到, 缺少, 重复, 超时, 明明, 居然, 未, 没, 还在, 之前一样, 刚才一样, 不一样,
 		不同步, 不再, 并未, 只能, 偏大, 偏小, 还没`,
 	/** A defect whose cause is usually hard to find. */
 	elusive: `intermittent, intermittently, flaky, flakey, flakiness, randomly, sporadic, sporadically, occasionally,

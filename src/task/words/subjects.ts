@@ -13,7 +13,7 @@ export const SUBJECTS = {
 	/** The prose that is never an application's data. */
 	projectDoc: `§doc, readme, changelog, docs, documentation, docstring, guide, release notes, wording, cursor rule, md,
 		read me, 文档, 开发文档, 说明文档, 技术文档`,
-	blueprint: `§plan, plan, the plan, your plan, roadmap, architecture, design doc, design document, technical design,
+	blueprint: `§plan, plan, plan first, the plan, your plan, roadmap, architecture, design doc, design document, technical design,
 		system design, prd, rfc, adr, proposal, strategy, spec, specification, planning, planning document,
 		requirements document, milestones, approach, game plan, action plan, blueprint, final design, user stories,
 		task breakdown, tech design, high level design, product requirements, requirements doc, implementation plan, 计划,
@@ -74,6 +74,8 @@ export const SUBJECTS = {
 		me options, some options, suggest an approach, 选型, 技术栈, 可行性, 可行, 优缺点, 利弊, 取舍, 值得, 最佳实践,
 		有必要, 方案, 更合适, 还是用, 比较好, 业界, 评估`,
 	architecture: `architecture, architect, architectural, rearchitect, system design, 架构, 系统设计`,
+	/** Makes the product that follows it a whole system. */
+	entirety: `entire, whole, 整个`,
 	/** Reaches over a whole system. */
 	breadth: `entire codebase, whole codebase, entire project, whole project, entire app, whole app, entire repo,
 		whole repo, entire application, whole system, entire system, across the, across all, throughout the, all modules,

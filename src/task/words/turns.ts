@@ -23,8 +23,11 @@ export const TURNS = {
 		put the plan into action, with the implementation, do the first, do 1, tackle, take the first, get this done,
 		get it done, get on it, roll it out, green light, do steps, work through the plan, move on to implementation,
 		start implementation, as you described, as you suggested, as you proposed, as planned, apply your recommendations,
-		apply your suggestions, do option, do the option, 开始, 开始吧, 做吧, 动手, 动工, 开工, 开干, 开搞, 执行, 实施,
+		apply your suggestions, do option, do the option, go with the plan, go with this plan,
+		go with that plan, go with your plan, 开始, 开始吧, 做吧, 动手, 动工, 开工, 开干, 开搞, 执行, 实施,
 		照做, 照办, 这么做, 这样做, 这么办, 这么改, 这样改, 先做, 搞起, 干吧, 做了, 全做, 都做`,
+	/** Before an order, turns it into an objection. */
+	unwilling: `cant, cannot, can not, wont, wouldnt, shouldnt, couldnt, 不能, 不可以, 不该, 不应该, 不想, 没法`,
 	/** Puts the work off. */
 	deferral: `yet, later, wait, hold on, instead, 等等, 稍后, 暂时, 先不, 先别, 之前`,
 	/** With these, or a question, an answer offers the next step. */
@@ -40,20 +43,25 @@ export const TURNS = {
 		didnt work, doesnt help, didnt help, didnt fix, not fixed, no luck, no change, nothing changed, no difference,
 		same error, same issue, same problem, same result, same failure, same thing happens, exact same, that broke,
 		you broke, made it worse, persists, still the same, didnt do it, doesnt fix, worked before, no dice, nope,
-		isnt fixed, 没改好, 没修好, 没解决, 没有解决, 未解决, 没变化, 没有变化, 还是一样, 还是这样, 还是有, 老样子,
+		isnt fixed, different error, 另一个错, 别的错, 没改好, 没修好, 没解决, 没有解决, 未解决, 没变化, 没有变化, 还是一样, 还是这样, 还是有, 老样子,
 		同样的错, 一样的错, 同样的问题, 一样的问题, 依旧如此, 没用, 没有用, 没变`,
 	/** Goes wrong in a program that runs, and never in a plan. */
-	symptom: `error, same error, crash, crashes, crashing, failing, 报错, 崩溃, 同样的错, 一样的错`,
+	symptom: `error, same error, crash, crashes, crashing, fail, fails, failing, 报错, 崩溃, 同样的错, 一样的错`,
+	/** Beside a symptom, says that it is over. */
+	ceased: `no longer, no more, anymore, any more, stopped, went away, 不再, 消失, 不见了, 没了`,
+	/** Drops the matter, whatever became of it. */
+	dismissal: `never mind, nevermind, leave it, forget it, 算了, 不用管`,
 	/** Hunts for the cause of a defect. */
-	diagnosis: `logging, log, logs, the cause, failing, debug, 日志, 原因, 排查`,
+	diagnosis: `logging, log, logs, the cause, failing, debug, print statement, breakpoint, reproduce,
+		reproduces, 日志, 原因, 排查, 打印, 断点, 复现`,
 	/** Beside a defect, says that it is not a new one. */
-	persistence: `still, again, same, same thing, keep getting, 还是, 仍然, 依然, 依旧, 仍, 又, 还, 还在, 一样`,
+	persistence: `still, again, same, same thing, keep getting, like before, as before, 之前一样, 刚才一样, 还是, 仍然, 依然, 依旧, 仍, 又, 还, 还在, 一样`,
 	/** Says that the last attempt worked, or was not to blame. */
 	success: `works, worked, fixed it, is working, its working, working now, now working, is gone, are gone, is fixed,
 		pass, passes, no longer crashes, no longer fails, doesnt crash, no errors, no more errors, my bad, my mistake,
 		my fault, on my side, 可以了, 好了, 解决了, 正常了, 成功了, 通过了, 不报错, 没报错, 没有报错`,
 	/** Beside a word for a defect, makes it a wish or a view and not a report. */
-	opinion: `need, want, think, prefer, 算了, 觉得, 还是想, 还是要, 一个问题, 有个问题, 还是用`,
+	opinion: `still to do, need, want, think, prefer, 算了, 觉得, 还是想, 还是要, 一个问题, 有个问题, 还是用`,
 	/** Steers the work in hand when it opens a message. */
 	steering: `also, and, but, however, no, nope, wait, actually, oops, hmm, oh, sorry, hold on, yes, yeah, yep, sure,
 		just, only, plus, or, then, dont, not, never mind, nevermind, almost, same, what about, how about, one more,

@@ -9,7 +9,7 @@ export const VERBS = {
 		new feature, feature request, spin up a, make it possible, add in, build me, instrument, provision, seed,
 		synthesize, im building, we are building, were building, incorporate, clone the design, duplicate the, duplicate my,
 		duplicate this, start with a, begin with a, 添加, 增加, 新增, 加上, 加入, 加个, 加一, 加点, 加到, 加下, 加多, 创建,
-		新建, 建立, 建个, 建一, 构建, 搭建, 搭个, 搭一, 生成, 开发, 制作, 做个, 做一个, 做一款, 做一套, 做成, 弄个, 弄一个,
+		新建, 建立, 建个, 建一, 构建, 搭建, 搭个, 搭一, 生成, 开发, 制作, 做个, 做一个, 先做个, 先做一个, 做一款, 做一套, 做成, 弄个, 弄一个,
 		搞个, 搞一个, 来个, 来一个, 支持, 支援, 接入, 对接, 集成, 引入, 扩展, 扩充, 补全, 补充, 补上, 补齐, 补个, 插入,
 		初始化, 绘制, 画个, 画一, 复刻, 仿照, 产生, 产出, 打造, 新功能, 新特性, 需要一个, 想要一个, 要一个, 串接, 建置,
 		新加, 增添, 给我一个, 给一个, 给个, 模仿, 仿写, 建构, 设立, 配一个, 多加, 添个, 做出, 弄出, 建一个, 创一个,
