@@ -37,13 +37,13 @@ export function projectApprovals(routing: ConfigFile<RoutingConfig>, takeTurn: T
 	};
 }
 
-function describe({ path, model, fallback, tools, role }: Agent): string {
+function describe({ path, model, fallback, tools, prompt }: Agent): string {
 	return [
 		"Its instructions come with this project, not from you.",
 		`File: ${path}`,
 		`Model: ${[model ?? "none", ...fallback].join(", then ")}`,
 		`Tools: ${tools?.join(", ") ?? "your file and shell tools"}`,
-		`Role: ${role}`,
+		`Prompt: ${prompt}`,
 	]
 		.map((line) => oneLine(line, 400))
 		.join("\n");

@@ -104,8 +104,8 @@ describe("frontmatter", () => {
 	test.each(["Use when: tests fail", "`npm test` fixer #1", "Examples: one\n  user: two", '"Quoted" at first'])(
 		"takes the description %j as prose",
 		(description) => {
-			const role = "description: in the role";
-			expect(parseAgent(agentFile({ description }, role))).toMatchObject({ description, role, problem: undefined });
+			const prompt = "description: in the prompt";
+			expect(parseAgent(agentFile({ description }, prompt))).toMatchObject({ description, prompt, problem: undefined });
 			expect(parseAgent(agentFile({ description: JSON.stringify(description) })).description).toBe(description);
 		},
 	);

@@ -11,19 +11,22 @@ const STARTERS = {
 		description: "Finds code and facts, and changes nothing",
 		model: "routine",
 		tools: "read, grep, find, ls",
-		role: "Find what the task asks about. Report each finding with its file and line, and say what you looked for and did not find.",
+		prompt:
+			"Find what the task asks about. Report each finding with its file and line, and say what you looked for and did not find.",
 	},
 	worker: {
 		description: "Makes a well-defined change and tests it",
 		model: "routine",
 		tools: "read, bash, edit, write",
-		role: "Make the change that the task describes and no other. Run the checks that bear on it. Report what you changed, what you ran and what it printed, and what is left undone.",
+		prompt:
+			"Make the change that the task describes and no other. Run the checks that bear on it. Report what you changed, what you ran and what it printed, and what is left undone.",
 	},
 	reviewer: {
 		description: "Reviews a change for faults, without editing",
 		model: "complex",
 		tools: "read, bash",
-		role: "Review the change against its goal, and change no file. Report each fault with its file, line and consequence, worst first. If you find none, say what you checked.",
+		prompt:
+			"Review the change against its goal, and change no file. Report each fault with its file, line and consequence, worst first. If you find none, say what you checked.",
 	},
 };
 
@@ -55,9 +58,9 @@ export function addAgents(starters: StarterName[], linksClaude: boolean): void {
 	// Windows lets anyone make a junction, and other systems ignore the type.
 	if (linksClaude) symlinkSync(claudeFolder(), linkPath(), "junction");
 	for (const name of starters) {
-		const { role, ...fields } = STARTERS[name];
+		const { prompt, ...fields } = STARTERS[name];
 		const lines = Object.entries({ name, ...fields }).map(([key, value]) => `${key}: ${value}`);
-		writeFileSync(starterPath(name), ["---", ...lines, "---", "", role, ""].join("\n"), { flag: "wx" });
+		writeFileSync(starterPath(name), ["---", ...lines, "---", "", prompt, ""].join("\n"), { flag: "wx" });
 	}
 }
 

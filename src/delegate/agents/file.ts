@@ -24,7 +24,7 @@ export interface AgentDefinition extends ToolRules {
 	name?: string;
 	description: string;
 	/** The body of the file. */
-	role: string;
+	prompt: string;
 	model?: string;
 	thinking?: ModelThinkingLevel;
 	fallback: string[];
@@ -133,14 +133,14 @@ const READERS = new Map(
 );
 
 export function emptyAgent(problem?: string): AgentDefinition {
-	return { description: "", role: "", fallback: [], disallowedTools: [], commandRules: [], ignoredKeys: [], problem };
+	return { description: "", prompt: "", fallback: [], disallowedTools: [], commandRules: [], ignoredKeys: [], problem };
 }
 
 /** Undefined for a file with no frontmatter. */
 export function parseAgent(text: string): AgentDefinition | undefined {
 	const parts = splitFrontmatter(text);
 	if (!parts) return undefined;
-	const agent = { ...emptyAgent(), role: parts.body };
+	const agent = { ...emptyAgent(), prompt: parts.body };
 	const toolsField = parts.fields.find(({ key }) => foldKey(key) === "tools");
 	const problems: string[] = [];
 	for (const field of parts.fields) {

@@ -1,6 +1,6 @@
 // Carries over to a child what an extension did to the parent's prompt by returning `systemPrompt`.
 //
-// That hook cannot be lent: it would put the parent's prompt in place of the child's role. So the
+// That hook cannot be lent: it would put the parent's prompt in place of the child's. So the
 // returned text is compared with the prompt that Pi made, line by line.
 import type { NormalizedBuildSystemPromptOptions } from "@earendil-works/pi-coding-agent";
 

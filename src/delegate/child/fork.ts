@@ -53,7 +53,7 @@ export function copyConversation(transcript: SessionManager, { request, reply }:
 }
 
 export interface ForkedChild {
-	/** The agent's role and limits, which the parent's prompt does not hold. */
+	/** The agent's prompt and limits, which the parent's prompt does not hold. */
 	instructions: string;
 	/** The tools that it may call. Its session has no others, whatever the parent's request declares. */
 	tools: string[];

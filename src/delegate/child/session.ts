@@ -1,4 +1,4 @@
-// Makes a child's session: a real Pi session with the parent's instructions, the agent's role, the
+// Makes a child's session: a real Pi session with the parent's instructions, the agent's prompt, the
 // parent's tools behind the child's workspace, and no extension but our own.
 import {
 	type AgentSession,
@@ -58,7 +58,7 @@ function equip(pi: ExtensionAPI, run: Run, tools: string[]): void {
 	const { spec, parent, workspace, emit } = run;
 	const isFork = spec.context === "fork";
 	const duty = `You are a subagent, and your last message is your report. ${workspace.instructions}`;
-	const instructions = [spec.agent.role, duty].filter(Boolean).join("\n\n");
+	const instructions = [spec.agent.prompt, duty].filter(Boolean).join("\n\n");
 
 	parent.equipChild(pi, { isFork, toolSite: { pi: parent.pi, locate: workspace.locate } });
 	pi.on("before_agent_start", ({ systemPromptOptions }) => {
