@@ -6,7 +6,7 @@ import type { AssistantMessage } from "@earendil-works/pi-ai";
  * Pi decides from an error's words whether to retry or to compact, and must do neither for these.
  * So they hold no numbers, tool names or model text.
  */
-export const STOP_MESSAGES = {
+const STOP_MESSAGES = {
 	empty: "Stopped: the model gave no answer, even when told to continue.",
 	announced: "Stopped: the model kept announcing a step without taking it.",
 	"output-limit": "Stopped: the model's reasoning used up its output limit twice.",
