@@ -105,6 +105,19 @@ describe("the user's work", () => {
 		expect(text).toContain("files changed: none\n");
 	});
 
+	test.each([
+		[["rm -rf out"], ["out"], []],
+		[["echo > a.txt"], ["a.txt"], ["undid-user"]],
+		[["cp a.txt ../bak; git show HEAD:a.txt > a.txt", "mv ../bak a.txt"], ["a.txt"], []],
+		[["mkdir lib; mv a.txt lib; sed -i s/i/o/ lib/a.txt"], ["a.txt", "lib/a.txt"], []],
+	])("%j changes %j and warns of %j", async (commands, changed, kinds) => {
+		const pi = await startInRepository({ ".gitignore": "out/\n", "out/report": "", "a.txt": "old\n" });
+		pi.write("a.txt", "old\nmine\n");
+		const { workspace } = (await pi.delegate(TASK, commands.map(bash))).child;
+		expect(workspace.changed).toEqual(expect.arrayContaining(changed));
+		expect(workspace.warnings.map(({ kind }) => kind)).toEqual(kinds);
+	});
+
 	test("removing .git is refused, and reported when a script does it", async () => {
 		const pi = await startInRepository({ "clean.sh": "rm -rf .git" });
 		const { child } = await pi.delegate(TASK, [bash("rm -rf .git"), bash("sh clean.sh")]);

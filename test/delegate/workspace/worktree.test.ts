@@ -109,6 +109,18 @@ test("a private file lands private, an empty folder is there, and output that go
 	expect(statSync(join(pi.cwd, "keys/id")).mode & 0o777).toBe(0o600);
 });
 
+test.each([
+	["mkdir out; mv *.md out/", "out/notes.md"],
+	["gzip -k notes.md; cp notes.md out; rm notes.md", "out"],
+	["echo old/ >> .gitignore; mkdir old; mv n*.md old/", "old/notes.md"],
+])("an uncommitted private file that %j puts out of git's sight lands there", async (script, path) => {
+	const pi = await startInRepository({ ".gitignore": "out\n*.gz\n" });
+	chmodSync(pi.write("notes.md", "mine"), 0o600);
+	await pi.delegate(ISOLATED, [bash(`sh -c '${script}'`)]);
+	expect([pi.read(path), statSync(join(pi.cwd, path)).mode & 0o777]).toEqual(["mine", 0o600]);
+	expect(existsSync(join(pi.cwd, "notes.md"))).toBe(false);
+});
+
 describe("a rename on one side and an edit on the other", () => {
 	const move = (pi, from, to, reply) => () => renameSync(join(pi.cwd, from), join(pi.cwd, to)) ?? reply;
 

@@ -1,4 +1,5 @@
 // Finds the work that a command destroyed: the user's uncommitted changes, or a sibling's.
+import { basename } from "node:path";
 import type { Author } from "../siblings.ts";
 import type { WorkspaceWarning } from "../types.ts";
 import { type Content, isSame, overwrites, reverts } from "./content.ts";
@@ -32,15 +33,19 @@ export function damageToFile(change: FileChange, author: Author, seen: Observati
 	const isCleaned = !now && (users === "unknown" || isUndoneBy(overwrites, committed, users));
 	const isBackAtStaged =
 		was?.hasUnstaged && now && !now.hasUnstaged && now.staged === was.staged && !isSame(users, after);
-	if (was && (isCleaned || isBackAtStaged || isUndoneBy(reverts, committed, users))) {
+	const isEmptied = after instanceof Buffer && !String(after).trim() && isUndoneBy(overwrites, committed, users);
+	if (was && (isCleaned || isEmptied || isBackAtStaged || isUndoneBy(reverts, committed, users))) {
 		warnings.push({ kind: "undid-user", paths: [path] });
 	}
 	return warnings;
 }
 
-/** Whether a file that is gone has turned up under another name. */
+/** Whether a file that is gone has turned up under another name or in another folder. */
 export function wasMoved(gone: FileChange, changes: FileChange[]): boolean {
-	const holdsIt = ({ after }: FileChange) => after === gone.before || isSame(after, gone.before);
+	const holdsIt = ({ path, after }: FileChange) =>
+		after === gone.before ||
+		isSame(after, gone.before) ||
+		(after !== "absent" && basename(path) === basename(gone.path));
 	return gone.after === "absent" && changes.some((other) => other.before === "absent" && holdsIt(other));
 }
 

@@ -2,6 +2,7 @@
 import { existsSync, lstatSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../../errors.ts";
+import { isWithin } from "../../../paths.ts";
 import { loadEffects } from "../activities.ts";
 import type { Effects } from "../effects.ts";
 import { repositoryAround } from "../git.ts";
@@ -50,6 +51,9 @@ export async function observe(context: SiteContext, command: Effects, run: RunCa
 		return undefined;
 	};
 
+	// Git does not list an ignored folder's files, so only its disappearance is seen.
+	const folders = [...command.targets].filter((path) => existsSync(path) && !stampOf(path));
+
 	async function begin(): Promise<TreeState> {
 		const repository = await repositoryAround(scope.parentCwd);
 		const before = await lookAtTree(repository ?? scope.parentCwd, repository !== undefined);
@@ -65,6 +69,8 @@ export async function observe(context: SiteContext, command: Effects, run: RunCa
 		if (isGone) findings.warnings.push({ kind: "removed-repository", isInferred: true });
 		const after = await lookAtTree(before.root, before.isRepository);
 		const [paths, { effectsOf }] = await Promise.all([filesChanged(before, after), loadEffects()]);
+		const isUnlisted = (folder: string) => !existsSync(folder) && !paths.some((path) => isWithin(folder, path));
+		paths.push(...folders.filter(isUnlisted));
 		const others = span.overlapped.map((it) =>
 			"call" in it ? effectsOf(it.call, scope.parentCwd) : { ...it.effects, childId: it.childId },
 		);

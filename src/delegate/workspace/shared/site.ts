@@ -26,6 +26,9 @@ export async function sharedSite(context: SiteContext): Promise<Site> {
 		if (blame === "spelt") findings.inferred.delete(path);
 		else if (!findings.changed.has(path)) findings.inferred.add(path);
 		findings.changed.add(path);
+		if (!isSame(after, author.files.get(path)?.users ?? "unknown")) return;
+		// It has put the user's version back.
+		findings.warnings = findings.warnings.filter((it) => it.kind !== "undid-user" || !it.paths.includes(path));
 	}
 
 	function warn(warnings: WorkspaceWarning[], blame: Blame): void {

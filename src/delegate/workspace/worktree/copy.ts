@@ -1,7 +1,7 @@
 // Makes the copy that a worktree child works in, and reads back what the child changed there.
 // The store's index holds the base: the user's files as they were when the child started.
 // Once the child's changes are saved, the store is its kept work, and needs no other repository.
-import { existsSync, lstatSync } from "node:fs";
+import { chmodSync, constants, existsSync, lstatSync } from "node:fs";
 import { appendFile, mkdir, rename, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { bytesOf, git, gitRecords, nulSeparated } from "../git.ts";
@@ -42,6 +42,13 @@ export function copyIn(folder: string, root: string): Copy {
 	return { folder, root, path: join(liveIn(folder), "copy", name), gitDir: join(liveIn(folder), "git") };
 }
 
+const modeOf = (root: string, path: string) => lstatSync(bytesOf(join(root, path))).mode;
+
+/** Whether it is a file, and no link, that only its owner may read. */
+function isPrivate(root: string, path: string): boolean {
+	return kindAt(root, path) === "file" && (modeOf(root, path) & (constants.S_IFMT | 0o077)) === constants.S_IFREG;
+}
+
 /** Fixes what the copy will hold. It reads only the files whose bytes git does not have. */
 export async function takeSnapshot(copy: Copy, isHostFile: (path: string) => boolean): Promise<Listing> {
 	const [listing] = await Promise.all([listTree(copy.root), mkdir(copy.path, { recursive: true })]);
@@ -51,6 +58,7 @@ export async function takeSnapshot(copy: Copy, isHostFile: (path: string) => boo
 		entry || isHostFile(join(copy.root, path)) ? [] : path,
 	);
 	await recordFiles(storeAt(copy.gitDir, copy.root), unread);
+	await writeFile(listFile(copy.gitDir, "uncommitted"), nulSeparated(unread));
 	return listing;
 }
 
@@ -60,6 +68,10 @@ export async function fillCopy(copy: Copy, { files, repositories }: Listing): Pr
 	const store = storeAt(gitDir, top);
 	await addEntries(store, files);
 	await git(store, ["-c", "checkout.workers=0", "checkout-index", "--all", "--index"]);
+	for (const path of await readList(gitDir, "uncommitted")) {
+		// So that it is still private if the child moves it.
+		if (isPrivate(root, path) && kindAt(top, path)) chmodSync(bytesOf(join(top, path)), modeOf(root, path) & 0o700);
+	}
 	const moveLink = (path: string) => rewrite(join(top, path), { link: (to) => movedLink(to, path, root, top) });
 	const links = [...(await readEntries(store))].flatMap(([path, entry]) => (entry?.startsWith(LINK_MODE) ? path : []));
 	await recordFiles(store, links.filter(moveLink));
@@ -103,8 +115,29 @@ async function changedFiles(copy: Copy): Promise<Entries> {
 	// An ignored file of the user's is not the child's, even when the child stops ignoring it.
 	const isUsers = (path: string) => isUnder(provided, path) && existsSync(join(copy.root, path));
 	const listed = [...files.keys()].filter((path) => !base.has(path) && !isUsers(path) && !isCache(path));
-	const added = [...listed, ...followed.filter((path) => !base.has(path))];
+	const added = [...listed, ...followed, ...(await ignoredHeirs(copy, changed))].filter((path) => !base.has(path));
 	return new Map([...changed, ...added].map((path) => [path, base.get(path)]));
+}
+
+/**
+ * An uncommitted file that is gone may have been moved or packed into an ignored one. Merging only
+ * its deletion would lose it, so the child's ignored output then counts as its work.
+ */
+async function ignoredHeirs(copy: Copy, changed: string[]): Promise<string[]> {
+	const uncommitted = new Set(await readList(copy.gitDir, "uncommitted"));
+	const gone = changed.filter((path) => uncommitted.has(path) && kindAt(copy.path, path) !== "file");
+	if (gone.length === 0) return [];
+	const goneNames = new Set(gone.map((path) => basename(path)));
+	const ignored = await gitRecords({ cwd: copy.path }, [
+		"ls-files",
+		"-z",
+		"--others",
+		"--ignored",
+		"--exclude-standard",
+	]);
+	// An ignored file that the user has too is a build's, unless it has the name of one that is gone.
+	const isHeir = (path: string) => goneNames.has(basename(path)) || !existsSync(join(copy.root, path));
+	return ignored.filter((path) => !isCache(path) && !path.includes("node_modules/") && isHeir(path));
 }
 
 /** Commits the files as they were and as they are. */
@@ -133,9 +166,10 @@ export async function saveChanges(copy: Copy): Promise<void> {
 	for (const path of files.keys()) {
 		if (kindAt(copy.path, path)) rewrite(join(copy.path, path), { link: toProject, text: toProject });
 	}
-	const isPrivate = (path: string) =>
-		kindAt(copy.path, path) && !(lstatSync(bytesOf(join(copy.path, path))).mode & 0o077);
-	await writeFile(listFile(copy.gitDir, "private"), nulSeparated([...files.keys()].filter(isPrivate)));
+	await writeFile(
+		listFile(copy.gitDir, "private"),
+		nulSeparated([...files.keys()].filter((path) => isPrivate(copy.path, path))),
+	);
 	await commitChanges(copy, files);
 	// With an empty index, git packs only what the two commits hold.
 	await git(await scratchAt(copy.gitDir), ["repack", "-adq", "--window=0", "--no-write-bitmap-index"]);

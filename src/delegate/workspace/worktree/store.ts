@@ -87,7 +87,7 @@ export function differences(store: GitPlace, from: string, to: string, ...option
 }
 
 /** Lists of paths in the store, which outlast a crash. `provided` also marks a whole copy. */
-type List = "provided" | "followed" | "private";
+type List = "provided" | "followed" | "private" | "uncommitted";
 
 export function listFile(gitDir: string, name: List): string {
 	return join(gitDir, `tiller-${name}`);
