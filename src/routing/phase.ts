@@ -39,8 +39,10 @@ export function afterMessage(phase: Phase | undefined, message: Message, ladder?
 	}
 
 	const next = follow(phase, message, startsTask);
-	const failures = ladder && failure && message.followsReply && !isPlanning(next) ? phase.failures + 1 : 0;
-	const escalates = ladder && failures >= FAILURES_TO_ESCALATE && !hasImage;
+	// After a request that got no answer, the message is no verdict on a new attempt.
+	const counted = message.followsReply ? (failure ? phase.failures + 1 : 0) : startsTask ? 0 : phase.failures;
+	const failures = ladder && !isPlanning(next) ? counted : 0;
+	const escalates = ladder && message.followsReply && failures >= FAILURES_TO_ESCALATE && !hasImage;
 	return (escalates && escalate(next, ladder)) || { ...next, failures };
 }
 

@@ -37,7 +37,8 @@ function ordersBuilding({ terms, orders, question }: Clause): boolean {
 	);
 	const isDenied = mentions(lead, "negation", "unwilling", "aside");
 	// "Do step 3 before step 2" edits the plan.
-	const reorders = terms.slice(1).some(({ text }) => /^(?:before|再)$/.test(text)) && orders[0]?.verb !== "implement";
+	const reorders =
+		terms.slice(1).some(({ text }) => /^(?:before|instead of|再)$/.test(text)) && orders[0]?.verb !== "implement";
 	const isWithheld = question || isDenied || reorders || has(head, "condition") || mentions(terms, "deferral");
 	// "Can we do it without Redis?" is a real question, though it has the form of a polite order.
 	const wonders = /^(?:can|could|why dont) we$/.test(terms[0]?.text ?? "") && words.length > 2;

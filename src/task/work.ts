@@ -75,6 +75,11 @@ function seeing({ clauses }: Request): WorkVerdict | undefined {
 	return verdict("vision", "picture", picture, isOrdered === true);
 }
 
+/** "The login bug" and "the failing test", but not "the typos". */
+function isOfCode(term: Term): boolean {
+	return has(term, "code", "symptom") || term.text === "bug";
+}
+
 /** Prose must be what the main order changes. A document that is cited or read doesn't count. */
 function writing(_request: Request, orders: Order[]): WorkVerdict | undefined {
 	const changes = orders.filter(({ verb, term }) => verb !== "inquire" && term.text !== "use");
@@ -83,6 +88,12 @@ function writing(_request: Request, orders: Order[]): WorkVerdict | undefined {
 	const { verb, term, object, rest } = main;
 	// Among several changes to code, the prose is a detail.
 	if (changes.filter((order) => order !== main && has(order.object, "code")).length > 1) return undefined;
+	if (
+		changes.some(
+			(order) => order !== main && order.verb === "fix" && !has(order.object, "prose") && order.rest.some(isOfCode),
+		)
+	)
+		return undefined;
 	if (term.text === "translate" && has(object, "code", "interface", "product")) return undefined;
 	if (verb === "edit" || verb === "document") return verdict("docs", "prose", term, true);
 	// "Add a badge to the README" changes its destination.

@@ -434,3 +434,20 @@ describe("in mid-build", () => {
 		"Rewrite the entire auth system\n重构整个订单系统\nMigrate the whole backend from Express to Fastify",
 	);
 });
+
+describe("a word that is no order", () => {
+	leadsTo("routine", [PLAN], "Plan looks good, go ahead\nDesign looks good, go ahead\nPlan LGTM, proceed");
+	leadsTo("routine", [FIX], "Plan looks fine, continue\nPlan A failed, use papaparse\nPlan B: just use papaparse");
+	leadsTo("plan", [PLAN], "Do it in two phases instead of three\n实施步骤再细化一下");
+	leadsTo("routine", [FIX, FAILED], "还是不要改了\n还是不用了\n还是保持原样吧\n还是原来的好");
+});
+
+describe("a fix of code beside a writing task", () => {
+	leadsTo("routine", [FIX], "Update the README and fix the login bug\n更新文档并修复失败的测试");
+	leadsTo("docs", [FIX], "Update the README and fix the typos");
+});
+
+it("a request that got no answer neither adds to the failures nor clears them", () => {
+	const again = { text: FAILED, followsReply: false };
+	expect(rolesOf([FIX, FAILED, again, FAILED])).toEqual(["routine", "routine", "routine", "complex"]);
+});

@@ -26,7 +26,7 @@ export const GRAMMAR = {
 		make an`,
 	/** The word before it is a subject, not an order. */
 	predicate: `is, are, was, were, has, isnt, arent, does, doesnt, doesnt work, isnt working, fails, failed, failing,
-		keeps, not working, crashes, seems, should, wont, is missing, is empty, is blank, throws, hangs, dont show,
+		keeps, not working, crashes, seems, looks, looks good, sounds, sounds good, lgtm, approved, should, wont, is missing, is empty, is blank, throws, hangs, dont show,
 		doesnt show, dont reflect, dont load, doesnt load`,
 	speaker: `i, we, you, they, im, ive, weve, user, users, youre, i will, ill, 我, 我们, 你`,
 	preposition: `in, on, at, for, with, of, into, by, about, from, to, 把, 将, 给, 对, 在, 用`,

@@ -89,7 +89,7 @@ export const SUBJECTS = {
 		完整实现, 全链路, 整个流程, 整个网站, 整套, 整体架构, 所有代码, 大规模, 整个软件, 整个程序, 全部代码, 全流程,
 		全局重构, 整体重构`,
 	/** Phrases that only look like a cue: the longest match wins, so they hide the word inside them. */
-	neutral: `error handling, error handler, error boundary, error page, error state, error logging, error tracking,
+	neutral: `plan b, plan a failed, 实施步骤, 执行步骤, 实施计划, error handling, error handler, error boundary, error page, error state, error logging, error tracking,
 		issue template, issue tracker, github issue, bug report, bug tracker, exception handling, crash reporting,
 		no problem, no issues, pricing plan, subscription plan, free plan, query plan, use case, error type, error class,
 		dont change anything else, across the width, across the top, across the screen, across the bottom, docker image,

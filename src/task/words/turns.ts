@@ -24,7 +24,7 @@ export const TURNS = {
 		get it done, get on it, roll it out, green light, do steps, work through the plan, move on to implementation,
 		start implementation, as you described, as you suggested, as you proposed, as planned, apply your recommendations,
 		apply your suggestions, do option, do the option, go with the plan, go with this plan,
-		go with that plan, go with your plan, 开始, 开始吧, 做吧, 动手, 动工, 开工, 开干, 开搞, 执行, 实施,
+		go with that plan, go with your plan, knock out, 开始, 开始吧, 做吧, 动手, 动工, 开工, 开干, 开搞, 执行, 实施,
 		照做, 照办, 这么做, 这样做, 这么办, 这么改, 这样改, 先做, 搞起, 干吧, 做了, 全做, 都做`,
 	/** Before an order, turns it into an objection. */
 	unwilling: `cant, cannot, can not, wont, wouldnt, shouldnt, couldnt, 不能, 不可以, 不该, 不应该, 不想, 没法`,
@@ -35,7 +35,7 @@ export const TURNS = {
 		确认`,
 	/** With these an answer reports finished code. */
 	finished: `ive implemented, i implemented, i have implemented, successfully implemented, ive fixed, i fixed,
-		is now fixed, should now work, now works, now pass, 我已经实现, 我已实现, 已修复, 修复完成, 修改完成, 实现完成`,
+		is now fixed, should now work, now works, now pass, 我已经实现, 我已实现, 已修复, 修复完成, 实现完成`,
 	/** Sets a report against what was expected. */
 	contrast: `but, now, 但, 但是, 现在, 并没有, 却`,
 	/** Says that the last attempt failed. */
@@ -61,7 +61,8 @@ export const TURNS = {
 		pass, passes, no longer crashes, no longer fails, doesnt crash, no errors, no more errors, my bad, my mistake,
 		my fault, on my side, 可以了, 好了, 解决了, 正常了, 成功了, 通过了, 不报错, 没报错, 没有报错`,
 	/** Beside a word for a defect, makes it a wish or a view and not a report. */
-	opinion: `still to do, need, want, think, prefer, 算了, 觉得, 还是想, 还是要, 一个问题, 有个问题, 还是用`,
+	opinion: `still to do, need, want, think, prefer, 算了, 觉得, 还是想, 还是要, 还是不要, 还是不用, 还是别,
+		还是保持, 还是原来, 一个问题, 有个问题, 还是用`,
 	/** Steers the work in hand when it opens a message. */
 	steering: `also, and, but, however, no, nope, wait, actually, oops, hmm, oh, sorry, hold on, yes, yeah, yep, sure,
 		just, only, plus, or, then, dont, not, never mind, nevermind, almost, same, what about, how about, one more,
