@@ -7,11 +7,12 @@ import { oneLine } from "../ui/say.ts";
 import type { Fault } from "./reasons.ts";
 import { isContentRefusal } from "./refusal.ts";
 
-/** Some providers answer 400 for a bad key or an empty account, which should rest like a 401 or 402. */
+/** Some providers answer 400 for a bad key, an empty account or a rate limit, which should rest. */
 const ABOUT_LOGIN =
 	/(?:invalid|incorrect|expired)[ _]api[ _-]?key|api[ _-]?key[ _](?:is )?(?:not valid|invalid|expired)/i;
 const ABOUT_ACCOUNT =
 	/(?<![\w./-])(?:account|organi[sz]ation|balance|billing|credits?|payment|quota|(?:extra|api) usage|usage limits?)\b|余额|额度|欠费/i;
+const ABOUT_RATE = /rate.?limit|high.frequency|too many requests|频繁/i;
 /** The name of a tool or a field, which may be any word. */
 const QUOTED_NAME = /['`][\w.-]+['`]/g;
 /** For providers that report no response. */
@@ -29,12 +30,18 @@ const KIND_BY_STATUS: Record<number, Fault["kind"]> = {
 	429: "limit",
 };
 
+const KIND_BY_WORDS = [
+	[ABOUT_LOGIN, "login"],
+	[ABOUT_RATE, "limit"],
+	[ABOUT_ACCOUNT, "account"],
+] as const;
+
 export function faultOf(reply: AssistantMessage, response?: ProviderResponse): Fault {
 	const error = (reply.errorMessage ?? "").replace(QUOTED_CONVERSATION, "");
 	const stated = response?.status ?? Number(STATED_STATUS.exec(error)?.[1]);
 	const status = stated >= 400 ? stated : undefined;
 	const headers = response?.headers ?? {};
-	const resetsAt = status && (retryAfter(headers) ?? limitResetsAt(headers));
+	const resetsAt = status && (retryAfter(headers) ?? limitResetsAt(headers) ?? statedReset(error));
 
 	function kindOf(): Fault["kind"] {
 		if (isContentRefusal(error, status, reply.rawStopReason)) return "refusal";
@@ -43,9 +50,7 @@ export function faultOf(reply: AssistantMessage, response?: ProviderResponse): F
 		if (!status) return response ? "broken" : "unanswered";
 		if (status >= 500) return "capacity";
 		const words = error.replace(QUOTED_NAME, "");
-		return (
-			KIND_BY_STATUS[status] ?? (ABOUT_LOGIN.test(words) ? "login" : ABOUT_ACCOUNT.test(words) ? "account" : "rejected")
-		);
+		return KIND_BY_STATUS[status] ?? KIND_BY_WORDS.find(([pattern]) => pattern.test(words))?.[1] ?? "rejected";
 	}
 
 	return { kind: kindOf(), status, detail: withoutJson(error), resetsAt };
@@ -71,6 +76,15 @@ function retryAfter(headers: Record<string, string>): number | undefined {
 	const { "retry-after": written = "", "retry-after-ms": milliseconds } = headers;
 	if (Number(milliseconds) > 0) return Date.now() + Number(milliseconds);
 	return /^\d+(?:\.\d+)?$/.test(written) ? Date.now() + Number(written) * 1000 : Date.parse(written) || undefined;
+}
+
+/** The reset that an error gives itself: `resets_in_seconds`, or words such as "Resets in 3hr 56min". */
+function statedReset(error: string): number | undefined {
+	const seconds = Number(/resets_in_seconds\W+(\d+)/.exec(error)?.[1]);
+	const [, days = 0, hours = 0, minutes = 0] =
+		/(?:resets|try again) in ~?(?:(\d+) ?d[a-z]* ?)?(?:(\d+) ?h[a-z]* ?)?(?:(\d+) ?m(?!s|illi|on))?/i.exec(error) ?? [];
+	const wait = seconds || 60 * (60 * (24 * Number(days) + Number(hours)) + Number(minutes));
+	return wait > 0 ? Date.now() + wait * 1000 : undefined;
 }
 
 /** A provider's own sentence, out of the JSON or HTML in which it came. */

@@ -4,8 +4,8 @@
 const REFUSING_STOP = /refusal|sensitive|safety|content.?filter|prohibited|blocklist|guardrail|recitation|spii/i;
 
 const REFUSING_WORDS = [
-	/content.?(?:exists.?risk|filter(?:ed|ing)?\b|moderation|(?:management.?)?policy|violat)/i,
-	/(?:inappropriate|unsafe|sensitive|prohibited|harmful).?(?:content|words)/i,
+	/content.?(?:exists.?risk|blocked|filter(?:ed|ing)?\b|moderation|(?:management.?)?policy|violat)/i,
+	/(?:inappropriate|unsafe|sensitive|prohibited|harmful).?(?:content|words?)/i,
 	/contains? sensitive|new_sensitive|data.?inspection.?failed|considered high risk|censorship/i,
 	/\b(?:content|input|message|prompt|request) (?:was|has been) flagged|flagged (?:this|your)/i,
 	/\b(?:blocked (?:by|due to|for)|violated)(?: \w+){0,2} (?:safety|guardrail)|for safety reasons/i,

@@ -10,10 +10,12 @@ const ADVERBS = "(?:(?:now|first|next|then|also|just|quickly|go ahead and|try to
 const ACTIONS =
 	"(?:re-?)?(?:run|read|open|check|look|take a look|inspect|examine|search|grep|find|list|write|create|edit|update|" +
 	"fix|apply|add|remove|delete|rename|move|replace|implement|install|build|test|verify|execute|patch|modify|" +
-	"refactor|explore|investigate|commit|view|understand|see (?:what|if|whether|how)|make (?:the|that|this|these|those)|do (?:that|it|this)|(?:start|begin) (?:by|with))";
-const ANNOUNCES = new RegExp(`^${LEAD_IN}${SUBJECT} ${ADVERBS}${ACTIONS}\\b`);
+	"refactor|explore|investigate|commit|view|draft|emit|output|call(?! (?:it|this|that)\\b)|understand|see (?:what|if|whether|how)|make (?:the|that|this|these|those)|do (?:that|it|this)|(?:start|begin) (?:by|with))";
+const ANNOUNCES = new RegExp(
+	`^${LEAD_IN}${SUBJECT} ${ADVERBS}${ACTIONS}\\b|^i'm (?:emitting|making) the (?:tool )?call`,
+);
 const ANNOUNCES_IN_CHINESE =
-	/^(?:(?:好的?|那么?|现在|接下来|下面|首先|然后)[，,]?)*(?:让我们?|我(?:现在|马上|这就|接下来)?(?:来|先|将|去|要)|我(?:现在|马上|这就))(?:先|来|再|去|就)*(?:看|查|检查|读|运行|执行|跑|打开|搜索|修改|修复|创建|写|更新|添加|删除|安装|测试|验证|列出|编辑)/;
+	/^(?:(?:好的?|那么?|现在|接下来|下面|首先|然后)[，,]?)*(?:让我们?|我(?:现在|马上|这就|接下来)?(?:来|先|将|去|要)|我(?:现在|马上|这就)|现在开始)(?:先|来|再|去|就)*(?:看|查|检查|读|运行|执行|跑|打开|搜索|修改|修复|创建|写|更新|添加|删除|安装|测试|验证|列出|编辑)/;
 
 /** The step waits for the user, belongs to a later time, or isn't one that a tool takes. */
 const IS_CONDITIONAL =
@@ -28,11 +30,13 @@ const ADDRESSES_USER =
 	/\b(?:let me know|tell me|send me|give me|please|if you|once you|when you|would you|do you|shall i|should i|say the word|your (?:go-ahead|approval|confirmation))\b|请(?!求)|是否需要|要不要|如果你|如果您|告诉我/;
 /** A question waits for the user, unless the model asks itself why and sets out to look. */
 const ASKS = /(?<!\bwhy\b[^.!?\n]{0,120})\?(?:\s|$)|(?<!为什么[^。\n]{0,60})？/;
+/** Lines with which a model that is stuck urges itself on. */
+const TRAILING_FILLER = /(?:\n+(?:go|ok|okay|emitting|now)[.!]?)+$/;
 const LONGEST_ANNOUNCEMENT = 240;
 
 /** Only when the last sentence is a plain statement that the model is about to use a tool. */
 function announcesStep(text: string): boolean {
-	const ending = text.slice(-800).toLowerCase().replaceAll("’", "'").replaceAll("**", "");
+	const ending = text.slice(-800).toLowerCase().replaceAll("’", "'").replaceAll("**", "").replace(TRAILING_FILLER, "");
 	const lastLine = ending.slice(ending.lastIndexOf("\n") + 1);
 	const isInFence = new Fences().read(text).isOpen;
 	const isPresented = /[:：]\s*$/.test(ending.slice(0, -lastLine.length));

@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { calling } from "../support/server.ts";
 import { expectMoved, frame, PNG, passTime, SIDES, SLOW_RETRY, SPARE, startSide, WORKER } from "./support.ts";
 
@@ -24,6 +24,7 @@ const FAULTS = [
 	["Alibaba is owed money", "alibaba/qwen", { status: 400, error: { error: { code: "Arrearage", message: "Access denied, please make sure your account is in good standing." } } }, /out of credit/],
 	["xAI's credits are spent", "xai/grok", { status: 403, error: { code: "The caller does not have permission", error: "Your team has used all available credits." } }, /check the account/],
 	["a bad key is a 400", "acme/worker", { status: 400, error: "API key not valid. Please pass a valid API key." }, /\/login acme/],
+	["a rate limit is a 400", "acme/worker", { status: 400, error: "Detected high-frequency requests." }, /usage limit/],
 	["a wrong key is a 400", "acme/worker", { status: 400, error: "Incorrect API key provided: xa***1" }, /\/login acme/],
 	["an organization is disabled", "anthropic/claude", anthropic(400, "invalid_request_error", "This organization has been disabled."), /out of credit/],
 	["a gateway sends an error frame", "acme/worker", { raw: [BEGUN, frame({ error: { message: "上游出错", code: "E1" } })] }, /broke off/],
@@ -90,6 +91,8 @@ describe.each(SIDES)("through %s", (side) => {
 		{ status: 400, error: "We've limited access to this content for safety reasons." },
 		{ status: 400, error: "Violated guardrail policy" },
 		{ status: 400, error: "Content Exists Risk" },
+		{ status: 403, error: "sensitive_word_detected" },
+		{ status: 400, error: "content-blocked" },
 		{
 			status: 400,
 			error: { error: { code: "data_inspection_failed", message: "Input data may contain inappropriate content." } },
@@ -116,6 +119,18 @@ describe.each(SIDES)("through %s", (side) => {
 		expect(said.includes("the quota guard is off")).toBe(isOff);
 		expect(await pi.run()).toMatchObject({ asked: [model], isDone: true });
 	});
+
+	test.each(["Usage limit reached. Resets in 3hr 56min.", { error: { message: "Spent", resets_in_seconds: 14_160 } }])(
+		"a model rests until the reset that its error names: %j",
+		async (error) => {
+			const pi = await startSide(side, [WORKER, SPARE]);
+			await pi.run({ worker: [{ status: 429, error }] });
+			passTime(14_000);
+			expect((await pi.run({}, "Add a --verbose flag to the export command")).asked).toEqual(["spare"]);
+			vi.setSystemTime(Date.now() + 200_000);
+			expect((await pi.run({}, "Add a logout button to the header")).asked).toEqual(["worker"]);
+		},
+	);
 
 	test("a failed command, a runaway and an abort are no faults", async () => {
 		const pi = await startSide(side, [WORKER, SPARE]);

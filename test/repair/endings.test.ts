@@ -41,6 +41,7 @@ test.each([
 	`bash\n\`\`\`json\n${LS}\n\`\`\``,
 	`<tool name="bash">${LS}</tool>`,
 	"<bash>ls -la</bash>",
+	'<parameter name="command">cat a.txt</parameter>',
 	`<|tool_call_begin|>functions.bash:0<|tool_call_argument_begin|>${LS}<|tool_call_end|>`,
 	ENVELOPE,
 	`[${ENVELOPE}, ${ENVELOPE}]`,

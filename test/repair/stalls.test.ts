@@ -29,6 +29,10 @@ test.each([
 	"问题在导入路径。让我检查一下配置文件。",
 	"接下来我将运行测试：",
 	"好的，我先看看 list.js",
+	"现在开始修改配置文件。",
+	"Let me draft the summary.",
+	"Let me open both files.\n\nGo.\n\nOk.",
+	"Emitting.\nI'm emitting the tool call now.",
 ])("announces a step: %j", (text) => {
 	expect(judge({ text })).toBe("announced");
 });
@@ -36,6 +40,7 @@ test.each([
 test.each([
 	"Done. All 12 tests pass.",
 	"Shall I run the tests?",
+	"Let's call it a day.",
 	"Let me know if you need more.",
 	"Which file do you mean? I'll open it.",
 	"I'll run the migration once you confirm.",

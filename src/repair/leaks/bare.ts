@@ -33,6 +33,7 @@ function openingOfCall(tools: Tool[]): RegExp {
 	const tags = [
 		`<(?:(?:function|tool)(?:=| name="))?${tool}(?:"?>| ${field}=)`,
 		`<[a-z]+_\\w+>\\s*<(?:${field}|server_name|tool_name)>`,
+		`<parameter name="${field}"`,
 		"<tool(?:_code)?>|\\[tool_calls?\\]|<[｜‖]\\w{0,3}$",
 		// DeepSeek's token, in tags that a gateway has escaped or mangled, or on its own.
 		"(?:&lt;|<)[｜|‖_ ]{1,4}DSML|[｜‖]+DSML[｜‖]+\\s*$",
