@@ -142,8 +142,10 @@ describe("without an ordinary npm", () => {
 			const found = process.env.PATH.split(delimiter).map((place) => join(place, program));
 			symlinkSync(found.find(existsSync), join(folder, program));
 		}
+		// `npm test` sets these, and Bun would take them as a sign that Node is there.
+		const withoutNode = { NODE: undefined, npm_node_execpath: undefined };
 		return (...args) => {
-			const options = { cwd, env: { ...process.env, ...env, HOME: homedir(), PATH: folder } };
+			const options = { cwd, env: { ...process.env, ...withoutNode, ...env, HOME: homedir(), PATH: folder } };
 			const running = promisify(execFile)(join(folder, "pi"), args, options);
 			running.child.stdin.end();
 			return running;
