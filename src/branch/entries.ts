@@ -33,6 +33,10 @@ export function hasToolCall(reply: AssistantMessage): boolean {
 	return reply.content.some(({ type }) => type === "toolCall");
 }
 
+export function holdsImage(content: string | readonly { type: string }[]): boolean {
+	return typeof content !== "string" && content.some(({ type }) => type === "image");
+}
+
 const newestData = branchReducer<Record<string, unknown>>({}, (data, entry) =>
 	entry.type === "custom" && entry.customType.startsWith("tiller-")
 		? { ...data, [entry.customType]: entry.data }

@@ -4,6 +4,7 @@
 import type { AgentToolCallOutcome } from "@earendil-works/pi-agent-core";
 import { contentText } from "@earendil-works/pi-ai";
 import { type AgentToolResult, DEFAULT_MAX_BYTES, type ReadToolDetails } from "@earendil-works/pi-coding-agent";
+import { holdsImage } from "../branch/entries.ts";
 
 /** A file from some line on, as far as one `read` goes. */
 export interface Page {
@@ -24,7 +25,7 @@ const OTHER_NOTICE = /\n\n\[[^\n]*\]$/;
 export function pageOf({ content, details }: AgentToolResult<unknown>, offset: number): Page | undefined {
 	// Further text blocks are other extensions' remarks.
 	const [block] = content;
-	if (block?.type !== "text" || content.some(({ type }) => type === "image")) return undefined;
+	if (block?.type !== "text" || holdsImage(content)) return undefined;
 	const cut = (details as ReadToolDetails | undefined)?.truncation;
 	const lines = block.text.split("\n", cut?.outputLines);
 	if (cut) {

@@ -2,7 +2,7 @@
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import type { Usage } from "@earendil-works/pi-ai";
 import type { AgentSession, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { authorOf } from "../branch/entries.ts";
+import { authorOf, holdsImage } from "../branch/entries.ts";
 import { formatModelRef, type ModelId, type ModelRef, sameModel } from "../config/model-ref.ts";
 import { refuseRequests } from "./budget.ts";
 import { installFailover } from "./failover.ts";
@@ -129,5 +129,5 @@ function explainAll(reasons: PassedOver[]): string {
 }
 
 function showsImage(message: AgentMessage): boolean {
-	return "content" in message && Array.isArray(message.content) && message.content.some(({ type }) => type === "image");
+	return "content" in message && Array.isArray(message.content) && holdsImage(message.content);
 }

@@ -5,7 +5,7 @@
 // may then overrule the rules for the newest message, and a pin overrules both.
 import { contentText, type UserMessage } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
-import { isRealReply, isUserEntry, lastRealReply, type UserEntry } from "../branch/entries.ts";
+import { holdsImage, isRealReply, isUserEntry, lastRealReply, type UserEntry } from "../branch/entries.ts";
 import { branchReducer, type History, walkBack } from "../branch/history.ts";
 import { formatModelRef } from "../config/model-ref.ts";
 import type { Role, RoutingConfig } from "../config/routing.ts";
@@ -156,8 +156,4 @@ function isLong(history: History): boolean {
 
 function withImage(phase: Phase, content: Content): Phase {
 	return holdsImage(content) ? { ...phase, hasImage: true } : phase;
-}
-
-function holdsImage(content: Content): boolean {
-	return typeof content !== "string" && content.some(({ type }) => type === "image");
 }

@@ -1,13 +1,13 @@
 // Makes the copy that a worktree child works in, and reads back what the child changed there.
 // The store's index holds the base: the user's files as they were when the child started.
 // Once the child's changes are saved, the store is its kept work, and needs no other repository.
-import { chmodSync, constants, existsSync, lstatSync } from "node:fs";
+import { chmodSync, existsSync } from "node:fs";
 import { appendFile, mkdir, rename, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { bytesOf, git, gitRecords, nulSeparated } from "../git.ts";
 import { isUnder } from "../scope.ts";
 import { diffFile, inTurn, keptWorkIn, liveIn, ownerOf, processOf, remove } from "../storage.ts";
-import { isCache, neededIgnoredPaths } from "./ignored-files.ts";
+import { ignoredFiles, isCache, neededIgnoredPaths } from "./ignored-files.ts";
 import { type Listing, listTree } from "./listing.ts";
 import { mirrorRepository } from "./mirror.ts";
 import { movedLink, replacer, rewrite } from "./relocate.ts";
@@ -17,6 +17,7 @@ import {
 	commitIndex,
 	createStore,
 	type Entries,
+	fileModeAt,
 	kindAt,
 	listFile,
 	readEntries,
@@ -24,6 +25,7 @@ import {
 	recordFiles,
 	scratchAt,
 	storeAt,
+	writeList,
 } from "./store.ts";
 
 const LINK_MODE = "120000";
@@ -42,11 +44,10 @@ export function copyIn(folder: string, root: string): Copy {
 	return { folder, root, path: join(liveIn(folder), "copy", name), gitDir: join(liveIn(folder), "git") };
 }
 
-const modeOf = (root: string, path: string) => lstatSync(bytesOf(join(root, path))).mode;
-
-/** Whether it is a file, and no link, that only its owner may read. */
-function isPrivate(root: string, path: string): boolean {
-	return kindAt(root, path) === "file" && (modeOf(root, path) & (constants.S_IFMT | 0o077)) === constants.S_IFREG;
+/** The mode of a file that only its owner may read, and undefined for any other. */
+function privateModeAt(root: string, path: string): number | undefined {
+	const mode = fileModeAt(root, path);
+	return mode && !(mode & 0o077) ? mode : undefined;
 }
 
 /** Fixes what the copy will hold. It reads only the files whose bytes git does not have. */
@@ -58,7 +59,7 @@ export async function takeSnapshot(copy: Copy, isHostFile: (path: string) => boo
 		entry || isHostFile(join(copy.root, path)) ? [] : path,
 	);
 	await recordFiles(storeAt(copy.gitDir, copy.root), unread);
-	await writeFile(listFile(copy.gitDir, "uncommitted"), nulSeparated(unread));
+	await writeList(copy.gitDir, "uncommitted", unread);
 	return listing;
 }
 
@@ -70,7 +71,8 @@ export async function fillCopy(copy: Copy, { files, repositories }: Listing): Pr
 	await git(store, ["-c", "checkout.workers=0", "checkout-index", "--all", "--index"]);
 	for (const path of await readList(gitDir, "uncommitted")) {
 		// So that it is still private if the child moves it.
-		if (isPrivate(root, path) && kindAt(top, path)) chmodSync(bytesOf(join(top, path)), modeOf(root, path) & 0o700);
+		const mode = privateModeAt(root, path);
+		if (mode && kindAt(top, path)) chmodSync(bytesOf(join(top, path)), mode & 0o700);
 	}
 	const moveLink = (path: string) => rewrite(join(top, path), { link: (to) => movedLink(to, path, root, top) });
 	const links = [...(await readEntries(store))].flatMap(([path, entry]) => (entry?.startsWith(LINK_MODE) ? path : []));
@@ -90,7 +92,7 @@ export async function fillCopy(copy: Copy, { files, repositories }: Listing): Pr
 
 /** From now on, a crash makes the copy's changes the kept work, in place of any earlier. */
 export async function markWhole(copy: Copy, provided: Set<string>): Promise<Set<string>> {
-	await writeFile(listFile(copy.gitDir, "provided"), nulSeparated([...provided]));
+	await writeList(copy.gitDir, "provided", [...provided]);
 	return provided;
 }
 
@@ -128,13 +130,7 @@ async function ignoredHeirs(copy: Copy, changed: string[]): Promise<string[]> {
 	const gone = changed.filter((path) => uncommitted.has(path) && kindAt(copy.path, path) !== "file");
 	if (gone.length === 0) return [];
 	const goneNames = new Set(gone.map((path) => basename(path)));
-	const ignored = await gitRecords({ cwd: copy.path }, [
-		"ls-files",
-		"-z",
-		"--others",
-		"--ignored",
-		"--exclude-standard",
-	]);
+	const ignored = await ignoredFiles(copy.path);
 	// An ignored file that the user has too is a build's, unless it has the name of one that is gone.
 	const isHeir = (path: string) => goneNames.has(basename(path)) || !existsSync(join(copy.root, path));
 	return ignored.filter((path) => !isCache(path) && !path.includes("node_modules/") && isHeir(path));
@@ -166,10 +162,8 @@ export async function saveChanges(copy: Copy): Promise<void> {
 	for (const path of files.keys()) {
 		if (kindAt(copy.path, path)) rewrite(join(copy.path, path), { link: toProject, text: toProject });
 	}
-	await writeFile(
-		listFile(copy.gitDir, "private"),
-		nulSeparated([...files.keys()].filter((path) => isPrivate(copy.path, path))),
-	);
+	const privateFiles = [...files.keys()].filter((path) => privateModeAt(copy.path, path));
+	await writeList(copy.gitDir, "private", privateFiles);
 	await commitChanges(copy, files);
 	// With an empty index, git packs only what the two commits hold.
 	await git(await scratchAt(copy.gitDir), ["repack", "-adq", "--window=0", "--no-write-bitmap-index"]);

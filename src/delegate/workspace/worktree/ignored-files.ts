@@ -31,6 +31,11 @@ export function ignoredPaths(cwd: string): Promise<string[]> {
 	return gitRecords({ cwd }, [...LIST_IGNORED, "--directory", "--exclude-standard"]);
 }
 
+/** Every ignored file of a repository, those in ignored folders too. */
+export function ignoredFiles(cwd: string): Promise<string[]> {
+	return gitRecords({ cwd }, [...LIST_IGNORED, "--exclude-standard"]);
+}
+
 function isNeeded(path: string): boolean {
 	const name = basename(path);
 	if (DEPENDENCIES.test(name) || existsSync(join(path, "pyvenv.cfg"))) return true;

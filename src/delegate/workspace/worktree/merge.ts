@@ -1,7 +1,7 @@
 // Has git merge a child's kept work into a folder: the user's tree, or a resumed child's copy.
 // The branches `base` and `work` hold only the files that the child changed, before and after.
 // `project` gets what the folder now has in their places.
-import { chmodSync, lstatSync, readdirSync } from "node:fs";
+import { chmodSync, readdirSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import { bytesOf, type GitPlace, git, gitRecords } from "../git.ts";
 import { keptWorkIn } from "../storage.ts";
@@ -9,6 +9,7 @@ import { listTree } from "./listing.ts";
 import {
 	commitIndex,
 	differences,
+	fileModeAt,
 	forgetFiles,
 	kindAt,
 	readEntries,
@@ -113,14 +114,10 @@ async function keepingPermissions(
 	privateFiles: Set<string>,
 	write: () => Promise<void>,
 ): Promise<void> {
-	const modeOf = (path: string) => {
-		const stats = kindAt(root, path) && lstatSync(bytesOf(join(root, path)));
-		return stats?.isFile() ? stats.mode : undefined;
-	};
-	const oldModes = new Map(paths.map((path) => [path, modeOf(path)]));
+	const oldModes = new Map(paths.map((path) => [path, fileModeAt(root, path)]));
 	await write().finally(() => {
 		for (const [path, oldMode] of oldModes) {
-			const mode = modeOf(path);
+			const mode = fileModeAt(root, path);
 			if (mode && !oldMode && privateFiles.has(path)) chmodSync(bytesOf(join(root, path)), mode & 0o700);
 			if (!oldMode || !mode || mode === oldMode) continue;
 			const executable = mode & 0o100 ? oldMode & 0o111 || (oldMode & 0o444) >> 2 : 0;

@@ -48,6 +48,12 @@ export function kindAt(root: string, path: string): "file" | "folder" | undefine
 	return stats?.isFile() || stats?.isSymbolicLink() ? "file" : undefined;
 }
 
+/** The mode of a regular file. Undefined for a link, and for anything else. */
+export function fileModeAt(root: string, path: string): number | undefined {
+	const stats = kindAt(root, path) && lstatSync(bytesOf(join(root, path)));
+	return stats?.isFile() ? stats.mode : undefined;
+}
+
 export async function readEntries(store: GitPlace): Promise<Entries> {
 	const records = await gitRecords(store, ["ls-files", "-z", "--format=%(objectmode) %(objectname)\t%(path)"]);
 	return new Map(records.map((it) => [it.slice(it.indexOf("\t") + 1), it.slice(0, it.indexOf("\t"))]));
@@ -91,6 +97,10 @@ type List = "provided" | "followed" | "private" | "uncommitted";
 
 export function listFile(gitDir: string, name: List): string {
 	return join(gitDir, `tiller-${name}`);
+}
+
+export function writeList(gitDir: string, name: List, paths: string[]): Promise<void> {
+	return writeFile(listFile(gitDir, name), nulSeparated(paths));
 }
 
 export async function readList(gitDir: string, name: List): Promise<string[]> {
